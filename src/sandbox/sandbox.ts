@@ -1,0 +1,42 @@
+/** One program to run. `env` is added to the little that the sandbox itself provides. */
+export interface Command {
+  argv: string[];
+  cwd: string;
+  env?: Record<string, string>;
+  /** Whether it needs the network or the model. Without, it starts faster. */
+  network?: boolean;
+}
+
+/** What to start on this host. `env` is the whole environment. */
+export interface Launch {
+  argv: string[];
+  cwd: string;
+  env: Record<string, string>;
+}
+
+/** Where commands run. `run` in `run.ts` is the way to use one. */
+export interface Sandbox {
+  confine(command: Command): Launch;
+}
+
+/** The folders that one item's commands may use. Paths are the same inside and outside. */
+export interface Job {
+  /** Writable, and made if it is missing. HOME is its `home` folder. */
+  directory: string;
+  /** Writable, and shared by a repository's jobs. Go, npm and pip keep their caches here. */
+  cache: string;
+  readOnly: string[];
+}
+
+export interface JobSandbox extends Sandbox {
+  /** Ends whatever the job left running. */
+  close(): Promise<void>;
+}
+
+export interface Isolation {
+  mode: 'bubblewrap' | 'user' | 'none';
+  open(job: Job): Promise<JobSandbox>;
+  /** Deletes a folder that jobs have written to, whatever modes and links they left in it. */
+  remove(directory: string): Promise<void>;
+  close(): Promise<void>;
+}
