@@ -12,6 +12,8 @@ export interface Launch {
   argv: string[];
   cwd: string;
   env: Record<string, string>;
+  /** `argv` starts a keeper, which an interrupt would kill. The program is in its child's group. */
+  hasKeeper?: boolean;
 }
 
 /** Where commands run. `run` in `run.ts` is the way to use one. */
