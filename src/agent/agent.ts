@@ -8,6 +8,14 @@ export interface Session {
   totalUsd: number;
 }
 
+/** Tokens, by how they are priced. */
+export interface Usage {
+  input: number;
+  output: number;
+  cacheWrite: number;
+  cacheRead: number;
+}
+
 export interface AgentRequest<Answer> {
   prompt: string;
   cwd: string;
@@ -43,6 +51,8 @@ export interface AgentRun<Answer> {
   costUsd: number | undefined;
   /** Undefined if no session began. */
   session: Session | undefined;
+  /** The tokens behind `costUsd`, by model, where the CLI lists them. */
+  usage?: Record<string, Usage>;
 }
 
 export type Agent = <Answer = undefined>(
