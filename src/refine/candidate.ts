@@ -1,0 +1,145 @@
+import { join } from 'node:path';
+import { GitError } from '../git/git.js';
+import type { Worktree } from '../git/worktree.js';
+import { commitMessage, tidyMessage } from '../text/commit-message.js';
+import type { Arena } from './arena.js';
+import type { SystemPrompts } from './options.js';
+import type { Candidate, Committed, Loss } from './progress.js';
+import { changeSchema } from './prompts.js';
+import { callAgent, failingCommands, reported, whyUnfinished, type Actor } from './steps.js';
+
+export interface Assignment extends SystemPrompts {
+  prompt: string;
+  budgetUsd: number;
+  /** The candidate to improve on. The first implementation has none. */
+  incumbent?: Committed;
+}
+
+/** Takes a candidate on from wherever it stands, until it is committed and verified or has lost. */
+export async function build(arena: Arena, candidate: Candidate, job: Assignment): Promise<void> {
+  if (candidate.lost || candidate.failing || arena.interruption) return;
+  const worktree = (await reopen(arena, candidate)) ?? (await prepare(arena, candidate, job));
+  if (worktree) {
+    if (!candidate.message) await write(arena, candidate, worktree, job);
+    if (candidate.message && !candidate.commit) {
+      const loss = await squash(arena, candidate, worktree, candidate.message, job);
+      if (loss) eliminate(arena, candidate, loss);
+      await arena.save();
+    }
+    if (candidate.message && !candidate.lost) await verify(arena, candidate, worktree, job);
+  }
+  await arena.save();
+  await arena.removeWorktree(candidate.name);
+}
+
+/** Finds the worktree of a call that ended just before its process did. */
+async function reopen(arena: Arena, candidate: Candidate): Promise<Worktree | undefined> {
+  if (!candidate.message || candidate.commit) return undefined;
+  const worktree = arena.worktree(candidate.name);
+  if ((await worktree.git.attempt(['rev-parse', 'HEAD'])).exitCode === 0) return worktree;
+  delete candidate.message;
+  return undefined;
+}
+
+async function prepare(
+  arena: Arena,
+  candidate: Candidate,
+  { incumbent }: Assignment,
+): Promise<Worktree | undefined> {
+  const { options } = arena;
+  const { setup, borrowed, signal, commandTimeoutMs: timeoutMs } = options;
+  const start = candidate.commit ?? incumbent?.commit ?? options.base;
+  const worktree = await arena.addWorktree(candidate.name, start);
+  if (setup.length === 0) return worktree;
+
+  const cwd = startFolder(arena, worktree);
+  const line = setup.join(' && ');
+  const { passed, output } = await reported(options, actorOf(candidate), line, async () => {
+    const failure = await worktree.setUp(setup, { cwd, borrowed, signal, timeoutMs });
+    return failure ?? { passed: true, output: '' };
+  });
+  if (signal?.aborted) return undefined;
+  if (passed) return worktree;
+  if (candidate.commit && !incumbent) {
+    candidate.failing = options.verify.map((command) => ({ command, output }));
+  } else {
+    eliminate(arena, candidate, { kind: 'failed', reason: `Setup failed: \`${line}\`` });
+  }
+  return undefined;
+}
+
+async function write(arena: Arena, candidate: Candidate, worktree: Worktree, job: Assignment) {
+  const { incumbent, ...request } = job;
+  const { ending, costUsd = 0 } = await callAgent(arena.options, actorOf(candidate), {
+    ...request,
+    cwd: startFolder(arena, worktree),
+    schema: changeSchema,
+  });
+  candidate.costUsd += costUsd;
+  if (ending.kind === 'finished') {
+    candidate.message = commitMessage(ending.answer);
+    return arena.save();
+  }
+  if (!arena.interruptedBy(ending)) {
+    eliminate(arena, candidate, { kind: 'failed', reason: whyUnfinished(ending) });
+  }
+  if (!incumbent && !arena.options.save) {
+    // Nothing will resume this, and there is no other candidate: keep what there is.
+    const message = tidyMessage(`Unfinished: ${arena.options.task.trim()}`, 'Unfinished work');
+    await squash(arena, candidate, worktree, message, job);
+  }
+}
+
+/** Makes the work one commit on top of the base, or says why there is none. */
+async function squash(
+  { options: { base } }: Arena,
+  candidate: Candidate,
+  worktree: Worktree,
+  message: string,
+  { incumbent }: Assignment,
+): Promise<Loss | undefined> {
+  const { git } = worktree;
+  try {
+    const commits = [await worktree.commitAll(message), incumbent?.commit ?? base, base];
+    const trees = await git(['rev-parse', ...commits.map((commit) => `${commit}^{tree}`)]);
+    const [tree = '', before, original] = trees.split('\n');
+    if (tree === before) return { kind: 'unchanged', reason: 'It changed nothing' };
+    if (tree === original) return { kind: 'unchanged', reason: 'It undid the whole change' };
+    const commit = await git(['commit-tree', tree, '-p', base], { input: `${message}\n` });
+    await git(['update-ref', 'HEAD', commit]);
+    candidate.commit = commit;
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof GitError)) throw error;
+    return { kind: 'failed', reason: `Its work could not be committed: ${error.message}` };
+  }
+}
+
+async function verify(arena: Arena, candidate: Candidate, worktree: Worktree, job: Assignment) {
+  const { options } = arena;
+  const cwd = startFolder(arena, worktree);
+  const failing = await failingCommands(options, actorOf(candidate), cwd, options.verify);
+  if (!failing) return;
+  candidate.failing = failing;
+  const excused = job.incumbent?.failing ?? failing;
+  const broken = failing.find(({ command }) => !excused.some((old) => old.command === command));
+  if (broken) {
+    eliminate(arena, candidate, {
+      kind: 'failed-verify',
+      reason: `It broke \`${broken.command}\``,
+    });
+  }
+}
+
+function eliminate({ options }: Arena, candidate: Candidate, loss: Loss): void {
+  candidate.lost = loss;
+  options.onEvent({ type: 'eliminated', actor: candidate.name, loss });
+}
+
+function startFolder({ options }: Arena, worktree: Worktree): string {
+  return join(worktree.path, options.subfolder ?? '');
+}
+
+function actorOf({ name, branch }: Candidate): Actor {
+  return { actor: name, branch };
+}
