@@ -10,7 +10,6 @@ import { Watchdog, type Patience } from './watchdog.js';
 export { pinnedClaude } from './pinned-claude.js';
 
 const MAX_INPUT_MB = 8;
-const STDERR_KEPT = 4000;
 
 export interface ClaudeOptions extends Patience {
   sandbox: Sandbox;
@@ -41,7 +40,6 @@ export function claudeAgent(options: ClaudeOptions): Agent {
     const { stderr } = await run(options.sandbox, command, {
       input,
       signal: watchdog.signal,
-      keepLast: STDERR_KEPT,
       onStdout(chunk) {
         reader.push(chunk);
         watchdog.heard(reader.result);

@@ -11,6 +11,8 @@ export interface Exit {
   stderr: string;
 }
 
+const STDERR_SHOWN = 2000;
+
 /** The provider's errors that any task would meet, each with what to do about it. */
 const PROVIDER_FAULTS = new Map([
   ['authentication_failed', 'Check the credential for the model, and its permissions.'],
@@ -25,7 +27,7 @@ export function classify<Answer>(exit: Exit, schema?: ZodType<Answer>): Ending<A
   const { interruption, result } = exit;
   if (interruption) return interruption;
   if (!result) {
-    const stderr = exit.stderr.trim() || 'It printed no error.';
+    const stderr = exit.stderr.trim().slice(-STDERR_SHOWN) || 'It printed no error.';
     return { kind: 'unavailable', reason: `Claude Code ended without a result. ${stderr}` };
   }
   if (result.startupFailure === 'resume_target_not_found') return { kind: 'session-gone' };

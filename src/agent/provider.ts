@@ -8,6 +8,8 @@ export interface Route {
   url: URL;
   /** Vertex names the model in the path. Anthropic names it in the body. */
   model: string | undefined;
+  /** Counting tokens costs nothing. */
+  free: boolean;
 }
 
 const ANTHROPIC_ROUTE = /^\/v1\/messages(?:\/count_tokens)?(?:\?beta=true)?$/;
@@ -17,12 +19,14 @@ const VERTEX_METHOD = /^((?:[\w.@-]|%40)+):(?:streamRawPredict|rawPredict)(?:\?b
 export function routeFor(provider: Provider, path: string): Route | undefined {
   if (provider.kind === 'anthropic') {
     if (!ANTHROPIC_ROUTE.test(path)) return undefined;
-    return { url: under(provider.baseUrl ?? 'https://api.anthropic.com', path), model: undefined };
+    const url = under(provider.baseUrl ?? 'https://api.anthropic.com', path);
+    return { url, model: undefined, free: path.includes('count_tokens') };
   }
   const { project, region, baseUrl = `https://${vertexHost(region)}/v1` } = provider;
   const models = `/v1/projects/${project}/locations/${region}/publishers/anthropic/models/`;
   const model = path.startsWith(models) && VERTEX_METHOD.exec(path.slice(models.length))?.[1];
-  return model ? { url: under(baseUrl, path.slice('/v1'.length)), model } : undefined;
+  if (!model) return undefined;
+  return { url: under(baseUrl, path.slice('/v1'.length)), model, free: model === 'count-tokens' };
 }
 
 function vertexHost(region: string): string {

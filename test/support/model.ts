@@ -60,8 +60,7 @@ export async function startModel(script: Script) {
       CLAUDE_CODE_SKIP_VERTEX_AUTH: '1',
     },
     async close() {
-      server.close().closeAllConnections();
-      await once(server, 'close');
+      await new Promise((resolve) => server.close(resolve).closeAllConnections());
     },
   };
   return model;

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
+import { shellQuote as quote } from '../../src/sandbox/run.js';
 
 export interface Behaviour {
   /** Shell commands to run in the working directory. They can read `$input` (stdin) and `$schema`. */
@@ -30,7 +31,6 @@ for id in $(printf %s "$schema" | sed 's/.*"id":{[^}]*"enum":\\[\\([^]]*\\)\\].*
 done; printf ']}'`;
 }
 
-const quote = (text: string) => `'${text.replaceAll("'", `'\\''`)}'`;
 const print = (line: string) => `printf '%s\\n' ${quote(line)}`;
 
 function printResult({ answer, text = 'Done.', costUsd = 0.01, result }: Behaviour) {
