@@ -92,6 +92,11 @@ export async function run(
   child.stderr?.on('data', (chunk: Buffer) => stderr.add(chunk));
   // A program need not read its input.
   child.stdin?.on('error', () => {});
+  const end = () => {
+    stop();
+    return started;
+  };
+  sandbox.running?.add(end);
 
   await once(child, 'exit');
   stoppable = false;
@@ -101,6 +106,7 @@ export async function run(
   after(DRAIN_MS, () => setImmediate(() => child.stdio.forEach((stream) => stream?.destroy())));
   await started;
   timers.forEach(clearTimeout);
+  sandbox.running?.delete(end);
 
   if (failures.length > 0) throw failures[0];
   return { exitCode: child.exitCode, stdout: stdout.text(), stderr: stderr.text(), timedOut };
