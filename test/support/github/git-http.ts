@@ -1,0 +1,131 @@
+import { spawn } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { buffer } from 'node:stream/consumers';
+import { gunzipSync } from 'node:zlib';
+import { canSee, may, type Caller } from './access.js';
+import { gitEnvironment } from './bare.js';
+import type { Exchange, Incoming, Reply } from './http.js';
+import type { Repository } from './repository.js';
+import type { World } from './world.js';
+
+const gitPath = /^\/([^/]+)\/([^/]+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-receive-pack)$/;
+
+// Only a hook can see pushed commits while they can still be turned away.
+const workflowHook = `#!/bin/sh
+while read -r old new ref; do
+  case $new in *[!0]*) ;; *) continue ;; esac
+  file=$(git log --format= --name-only --full-history -c "$new" --not --all -- .github/workflows | grep -m 1 .)
+  if [ -n "$file" ]; then echo "<workflow>$file</workflow>"; exit 1; fi
+done
+`;
+
+export function installWorkflowHook(world: World) {
+  fs.writeFileSync(path.join(world.directory, 'pre-receive'), workflowHook, { mode: 0o755 });
+}
+
+const packet = (text: string) => (Buffer.byteLength(text) + 4).toString(16).padStart(4, '0') + text;
+
+const refusal = (status: number, body: string, headers = {}): Reply => ({
+  status,
+  body,
+  headers: { 'content-type': 'text/plain', ...headers },
+});
+
+/** Git's smart HTTP. Unlike GitHub it always wants a token, so a test notices a missing one. */
+export function gitExchange(world: World, incoming: Incoming): Exchange | undefined {
+  const [, owner, name, action] = gitPath.exec(incoming.url.pathname) ?? [];
+  if (!action) return undefined;
+  const advertising = action === 'info/refs';
+  const service = advertising ? incoming.url.searchParams.get('service') : action;
+  const pushing = service === 'git-receive-pack';
+  const zipped = incoming.headers['content-encoding'] === 'gzip';
+  const body = zipped ? gunzipSync(incoming.body) : incoming.body;
+  // Before a large push, git probes with an empty one.
+  const writes = pushing && body.length > 4;
+  const route = writes ? 'git push' : advertising || pushing ? 'git refs' : 'git fetch';
+
+  async function perform(caller: Caller): Promise<Reply> {
+    const repository = world.repository(owner, name);
+    const denied = deny(caller, repository, pushing);
+    if (denied) return denied;
+    const protocol = `${incoming.headers['git-protocol'] ?? ''}`;
+    const args = [pushing ? 'receive-pack' : 'upload-pack', '--stateless-rpc'];
+    if (advertising) args.push('--advertise-refs');
+    const output = writes
+      ? receive(repository!, caller, body)
+      : await serve([...args, repository!.bare.directory], protocol, body);
+    const announced = advertising && (pushing || !protocol.includes('version=2'));
+    const preamble = announced ? `${packet(`# service=${service}\n`)}0000` : '';
+    const type = `application/x-${service}-${advertising ? 'advertisement' : 'result'}`;
+    const answer = Buffer.concat([Buffer.from(preamble), output]);
+    return { status: 200, headers: { 'content-type': type }, body: answer };
+  }
+
+  return { kind: 'git', route, writes, perform };
+}
+
+function deny(caller: Caller, repository: Repository | undefined, pushing: boolean) {
+  if (caller.kind !== 'installation' && caller.kind !== 'person') {
+    const challenge = { 'www-authenticate': 'Basic realm="GitHub"' };
+    return refusal(401, 'Invalid username or token.', challenge);
+  }
+  if (!repository || (repository.private && !canSee(caller, repository))) {
+    return refusal(404, 'Repository not found.');
+  }
+  const allowed = pushing
+    ? may(caller, repository, 'contents:write', 'write')
+    : may(caller, repository, 'contents:read') || !canSee(caller, repository);
+  if (!allowed || (caller.kind === 'installation' && caller.installation.suspended)) {
+    return refusal(403, `Permission to ${repository.fullName}.git denied to ${caller.login}.`);
+  }
+  if (pushing && repository.archived) {
+    return refusal(403, 'This repository was archived so it is read-only.');
+  }
+  return undefined;
+}
+
+function serve(args: string[], protocol: string, input: Buffer) {
+  const env = { ...gitEnvironment, GIT_PROTOCOL: protocol };
+  const child = spawn('git', args, { env, stdio: ['pipe', 'pipe', 'ignore'] });
+  // Git need not read its input, and tells the client about failures itself.
+  child.stdin.on('error', () => {}).end(input);
+  return buffer(child.stdout);
+}
+
+/** Synchronous, so that no person's action falls between the push and its bookkeeping. */
+function receive(repository: Repository, caller: Caller, body: Buffer) {
+  const { bare, world } = repository;
+  const refs = pushedRefs(body);
+  const before = refs.map((ref) => bare.ref(ref));
+  const person = caller.kind === 'person';
+  const trusted = person ? caller.workflows : may(caller, repository, 'workflows:write');
+  const hooks = trusted ? [] : ['-c', `core.hooksPath=${world.directory}`];
+  const { stdout } = bare.run([...hooks, 'receive-pack', '--stateless-rpc', bare.directory], body);
+  refs.forEach((ref, at) =>
+    repository.noteUpdate(caller.login, ref, before[at], { sameSecond: true }),
+  );
+
+  const file = /<workflow>(.*)<\/workflow>/.exec(stdout.toString())?.[1];
+  if (!file) return stdout;
+  const [holder, lack] = person
+    ? ['Personal Access Token', '`workflow` scope']
+    : ['GitHub App', '`workflows` permission'];
+  const reason = `refusing to allow a ${holder} to create or update workflow \`${file}\` without ${lack}`;
+  const report = ['unpack ok\n', ...refs.map((ref) => `ng ${ref} ${reason}\n`)].map(packet);
+  return Buffer.from(`${packet(`\x01${report.join('')}0000`)}0000`);
+}
+
+/** A push opens with one packet per ref: old id, new id, name. */
+function pushedRefs(body: Buffer) {
+  const refs: string[] = [];
+  for (
+    let at = 0, length;
+    (length = parseInt(body.toString('ascii', at, at + 4), 16));
+    at += length
+  ) {
+    const ref = body.toString('utf8', at + 4, at + length).split(/[ \0\n]/)[2];
+    if (ref?.startsWith('refs/')) refs.push(ref);
+  }
+  return refs;
+}

@@ -1,0 +1,136 @@
+import { canSee, grants } from './access.js';
+import { timestamp } from './clock.js';
+import { appKey } from './credentials.js';
+import { notFound, Refusal } from './http.js';
+import type { Repository } from './repository.js';
+import { created, ok, page, repositoryOf, type Call, type Routes } from './rest-call.js';
+import {
+  appShape,
+  installationShape,
+  profileShape,
+  repositoryShape,
+  userShape,
+} from './rest-shapes.js';
+import { sameName, type Permissions } from './world.js';
+
+interface Narrowing {
+  repositories?: string[];
+  repository_ids?: number[];
+  permissions?: Permissions;
+}
+
+function mintToken({ world, credentials, params, body }: Call<Narrowing | undefined>) {
+  const installation = world.installations.find(({ id }) => `${id}` === params.installation_id);
+  if (!installation) throw notFound();
+  if (installation.suspended) throw new Refusal(403, 'This installation has been suspended');
+  const permissions = { ...(body?.permissions ?? installation.permissions) };
+  if (Object.entries(permissions).some((asked) => !grants(installation.permissions, ...asked))) {
+    throw new Refusal(422, 'The permissions requested are not granted to this installation.');
+  }
+  const chosen = [...(body?.repository_ids ?? []), ...(body?.repositories ?? [])].map((key) => {
+    const repository = world.repositories.find(
+      ({ id, name, owner, installed }) =>
+        installed &&
+        sameName(owner, installation.owner) &&
+        (id === key || sameName(name, `${key}`)),
+    );
+    if (repository) return repository;
+    throw new Refusal(
+      422,
+      'There is at least one repository that does not exist or is not accessible to the parent installation.',
+    );
+  });
+  const repositories = chosen.length > 0 ? chosen : undefined;
+  const expiresAt = world.clock.now() + 3_600_000;
+  const grant = { installation, permissions, repositories, expiresAt };
+  return created({
+    token: credentials.issue({ kind: 'installation', login: world.bot, ...grant }),
+    expires_at: timestamp(expiresAt),
+    permissions,
+    repository_selection: 'selected',
+    repositories: repositories?.map((repository) => repositoryShape(repository)),
+  });
+}
+
+function accountOf({ world }: Call, login: string) {
+  const account = world.accounts.get(login.toLowerCase());
+  if (!account || account.deleted) throw notFound();
+  return account;
+}
+
+const shapeFor = ({ caller }: Call, repository: Repository) =>
+  repositoryShape(repository, caller.kind === 'person' ? caller.login : undefined);
+
+const visibleRepositories = ({ world, caller }: Call) =>
+  world.repositories.filter((repository) => canSee(caller, repository));
+
+/** The list under /users has only public repositories, whoever asks. */
+function listOwned(call: Call) {
+  const { org, username } = call.params;
+  const { login, type } = accountOf(call, org ?? username);
+  if (org && type !== 'Organization') throw notFound();
+  const owned = visibleRepositories(call).filter(
+    (repository) => repository.owner === login && (org || !repository.private),
+  );
+  return page(call, owned, (repository) => shapeFor(call, repository));
+}
+
+function collaboratorPermission(call: Call) {
+  const repository = repositoryOf(call, 'metadata:read', 'write');
+  const { login, type } = accountOf(call, call.params.username);
+  if (type !== 'User') throw new Refusal(404, `${login} is not a user`);
+  const role = repository.roleOf(login);
+  const permission = role === 'triage' ? 'read' : role === 'maintain' ? 'write' : role;
+  const user = { ...userShape(call.world, login), role_name: role };
+  return ok({ permission, role_name: role, user });
+}
+
+/** Hands out the stand-in's one App, whatever the manifest called it. */
+function convertManifest({ world, params }: Call) {
+  const registration = world.manifests.find(({ code, used }) => code === params.code && !used);
+  if (!registration) throw notFound();
+  registration.used = true;
+  return created({
+    ...appShape(world),
+    pem: appKey,
+    client_secret: 'unused',
+    webhook_secret: null,
+  });
+}
+
+export const accountRoutes: Routes = {
+  'GET /app': { auth: 'jwt', handle: ({ world }) => ok(appShape(world)) },
+  'GET /app/installations': {
+    auth: 'jwt',
+    handle: (call) =>
+      page(call, call.world.installations, (each) => installationShape(call.world, each)),
+  },
+  'POST /app/installations/{installation_id}/access_tokens': { auth: 'jwt', handle: mintToken },
+  'POST /app-manifests/{code}/conversions': { auth: 'none', handle: convertManifest },
+  'GET /installation/repositories': {
+    handle(call) {
+      if (call.caller.kind !== 'installation') {
+        throw new Refusal(403, 'You must authenticate with an installation access token');
+      }
+      const all = visibleRepositories(call);
+      const wrap = (repositories: unknown[]) => ({ total_count: all.length, repositories });
+      return page(call, all, repositoryShape, wrap);
+    },
+  },
+  'GET /user': {
+    handle({ world, caller }) {
+      if (caller.kind !== 'person')
+        throw new Refusal(403, 'Resource not accessible by integration');
+      return ok(profileShape(world, caller.login));
+    },
+  },
+  'GET /users/{username}': {
+    handle: (call) => ok(profileShape(call.world, accountOf(call, call.params.username).login)),
+  },
+  'GET /users/{username}/repos': { handle: listOwned },
+  'GET /orgs/{org}/repos': { handle: listOwned },
+  'GET /repos/{owner}/{repo}': { handle: (call) => ok(shapeFor(call, repositoryOf(call))) },
+  'GET /repos/{owner}/{repo}/collaborators/{username}/permission': {
+    handle: collaboratorPermission,
+  },
+};
