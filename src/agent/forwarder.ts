@@ -75,7 +75,7 @@ async function forward(
   if (!pass) throw new Refusal(403, 'This token is unknown, or its run has ended.');
   const { method, url = '', headers } = request;
   const route = method === 'POST' && routeFor(options.provider, url);
-  if (!route) throw new Refusal(403, "Only the model's own routes are forwarded.");
+  if (!route) throw new Refusal(403, `${method} ${url} is not one of the model's routes.`);
   if (!headers['content-length']) throw new Refusal(411, 'A request must state its length.');
   if (Number(headers['content-length']) > MAX_REQUEST_MB * 1e6) {
     throw new Refusal(413, `The request is larger than ${MAX_REQUEST_MB} MB.`);
