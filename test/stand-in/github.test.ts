@@ -165,7 +165,7 @@ describe('credentials', () => {
 
   test("only a current JWT signed with the App's key is accepted", async () => {
     const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
-    expect((await api('GET /app', undefined, jwt())).json.slug).toBe('oompa');
+    expect((await api('GET /app', undefined, jwt())).json.owner.login).toBe('acme');
     for (const headers of [jwt(privateKey), jwt(undefined, -1), jwt(undefined, 900), {}]) {
       expect((await api('GET /app', undefined, headers)).status).toBe(401);
     }
@@ -358,6 +358,20 @@ describe('GraphQL', () => {
     expect(await read(pageInfo.endCursor)).toMatchObject({ totalCount: 4, nodes: [{ body: 'c' }] });
     github.advance(5000);
     expect((await read(pageInfo.endCursor)).nodes).toEqual([{ body: 'c' }, { body: 'd' }]);
+  });
+
+  test('a thread and a rollup can be found again by id, to read their next pages', async () => {
+    const pull = openPull();
+    pull.review('maintainer', { comments: [{ path: 'a.txt', body: 'Why?' }] });
+    pull.check({ conclusion: 'success' });
+    const found = await askPull(
+      pull,
+      'statusCheckRollup { id } reviewThreads(first: 1) { nodes { id } }',
+    );
+    const ids = [found.statusCheckRollup.id, found.reviewThreads.nodes[0].id];
+    const { data } = await graphql(`{ nodes(ids: ${JSON.stringify(ids)}) {
+      ... on StatusCheckRollup { state } ... on PullRequestReviewThread { path } } }`);
+    expect(data.nodes).toEqual([{ state: 'SUCCESS' }, { path: 'a.txt' }]);
   });
 
   test('a pending review appears only when submitted, with its older id', async () => {

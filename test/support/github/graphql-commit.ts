@@ -49,6 +49,8 @@ export function rollupView(asker: Asker, repository: Repository, oid: string) {
   const view = (each: CheckRun | CommitStatus) =>
     'context' in each ? statusView(each) : checkRunView(repository, each);
   return {
+    __typename: 'StatusCheckRollup',
+    id: `${repository.nodeId}_rollup_${oid}`,
     state: combinedState([...runs.map((run) => run.conclusion), ...states]).toUpperCase(),
     commit: () => commitView(asker, repository, oid),
     contexts: (paging: Paging) => ({

@@ -1,29 +1,36 @@
 import { canSee, demand } from './access.js';
 import { timestamp } from './clock.js';
+import { rollupView } from './graphql-commit.js';
 import { conversationView } from './graphql-conversation.js';
-import { isPublished, postView } from './graphql-posts.js';
+import { isPublished, postView, threadView } from './graphql-posts.js';
 import { repositoryView } from './graphql-repository.js';
 import { actorView, unresolved, type Asker } from './graphql-view.js';
 import { Post } from './post.js';
 import { remaining, type Budget } from './rate-limits.js';
 import { Repository } from './repository.js';
 import { writePermission } from './rest-call.js';
+import { Thread } from './review.js';
 
 const unknownId = (id: string) => unresolved(`a node with the global id of '${id}'`);
 
 function findNode(asker: Asker, id: string) {
   const node = asker.world.nodes.get(id);
-  if (!node || (node instanceof Post && !isPublished(asker, node))) throw unknownId(id);
-  const holder = node instanceof Post ? node.conversation : node;
+  const subject = node instanceof Thread ? node.comments[0] : node;
+  if (!subject || (subject instanceof Post && !isPublished(asker, subject))) throw unknownId(id);
+  const holder = subject instanceof Post ? subject.conversation : subject;
   if (!canSee(asker.caller, holder instanceof Repository ? holder : holder.repository)) {
     throw unknownId(id);
   }
-  return node;
+  return node!;
 }
 
 function nodeView(asker: Asker, id: string) {
-  const node = findNode(asker, id);
-  if (node instanceof Repository) return repositoryView(asker, node);
+  const [nodeId, commit] = id.split('_rollup_');
+  const node = findNode(asker, nodeId);
+  if (node instanceof Thread) return threadView(asker, node);
+  if (node instanceof Repository) {
+    return commit ? rollupView(asker, node, commit) : repositoryView(asker, node);
+  }
   return node instanceof Post ? postView(asker, node) : conversationView(asker, node);
 }
 

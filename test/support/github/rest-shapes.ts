@@ -34,7 +34,7 @@ export const appShape = (world: World, slug = world.app.slug) => ({
   slug,
   name: slug,
   client_id: world.app.clientId,
-  owner: userShape(world, 'maintainer'),
+  owner: userShape(world, world.settings.appOwner ?? world.installations[0]?.owner ?? 'maintainer'),
   description: null,
   external_url: world.url,
   html_url: `${world.url}/apps/${slug}`,

@@ -88,6 +88,7 @@ export class Thread {
     this.path = path;
     this.line = line;
     this.commit = pull.headOid;
+    pull.world.nodes.set(this.nodeId, this);
   }
 
   /** Coarser than GitHub, which looks at the line: any change to the file counts. */

@@ -2,6 +2,7 @@ import { Clock } from './clock.js';
 import type { Conversation } from './conversation.js';
 import type { Post } from './post.js';
 import type { Repository } from './repository.js';
+import type { Thread } from './review.js';
 
 export type Role = 'none' | 'read' | 'triage' | 'write' | 'maintain' | 'admin';
 export type Permissions = Record<string, 'read' | 'write'>;
@@ -40,6 +41,8 @@ export interface Settings {
   countsAhead: boolean;
   latencyMs: number;
   drafts: boolean;
+  /** By default the App belongs to the first account that installed it. */
+  appOwner?: string;
   /** Replaces GitHub's own hourly limits, for REST and GraphQL alike. */
   hourlyLimit?: number;
 }
@@ -75,7 +78,7 @@ export class World {
   readonly repositories: Repository[] = [];
   /** By lower-case full name, former names included. */
   readonly names = new Map<string, Repository>();
-  readonly nodes = new Map<string, Repository | Conversation | Post>();
+  readonly nodes = new Map<string, Repository | Conversation | Post | Thread>();
   readonly manifests: { code: string; owner?: string; manifest: unknown; used: boolean }[] = [];
   readonly refUpdates: RefUpdate[] = [];
   readonly violations: string[] = [];
