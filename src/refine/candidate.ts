@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { GitError } from '../git/git.js';
 import type { Worktree } from '../git/worktree.js';
-import { commitMessage, tidyMessage } from '../text/commit-message.js';
+import { commitMessage } from '../text/commit-message.js';
 import type { Arena } from './arena.js';
 import type { SystemPrompts } from './options.js';
 import type { Candidate, Committed, Loss } from './progress.js';
@@ -80,12 +80,17 @@ async function write(arena: Arena, candidate: Candidate, worktree: Worktree, job
     candidate.message = commitMessage(ending.answer);
     return arena.save();
   }
+  if (ending.kind === 'failed' && ending.reason.includes('without an answer')) {
+    // Finished work is not thrown away for want of a commit message.
+    candidate.message = incumbent?.message ?? messageFrom(arena.options.task);
+    return arena.save();
+  }
   if (!arena.interruptedBy(ending)) {
     eliminate(arena, candidate, { kind: 'failed', reason: whyUnfinished(ending) });
   }
   if (!incumbent && !arena.options.save) {
     // Nothing will resume this, and there is no other candidate: keep what there is.
-    const message = tidyMessage(`Unfinished: ${arena.options.task.trim()}`, 'Unfinished work');
+    const message = messageFrom(`Unfinished: ${arena.options.task.trim()}`);
     await squash(arena, candidate, worktree, message, job);
   }
 }
@@ -129,6 +134,11 @@ async function verify(arena: Arena, candidate: Candidate, worktree: Worktree, jo
       reason: `It broke \`${broken.command}\``,
     });
   }
+}
+
+function messageFrom(task: string): string {
+  const [subject = ''] = task.trim().split('\n', 1);
+  return commitMessage({ subject });
 }
 
 function eliminate({ options }: Arena, candidate: Candidate, loss: Loss): void {

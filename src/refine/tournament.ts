@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { Arena } from './arena.js';
 import { planRound } from './budget.js';
 import { build } from './candidate.js';
@@ -13,6 +14,8 @@ import { sleep, together } from './steps.js';
  * the winner's branch and, after an interruption, what resuming needs.
  */
 export async function runTournament(options: TournamentOptions): Promise<Outcome> {
+  // Every parallel call listens to the signal, which Node would take for a leak.
+  if (options.signal) setMaxListeners(Infinity, options.signal);
   const arena = new Arena(options);
   let ending: TournamentEnding;
   try {

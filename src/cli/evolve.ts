@@ -1,0 +1,96 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync } from 'node:fs';
+import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { readCheckout } from '../git/checkout.js';
+import { gitIn } from '../git/git.js';
+import type { Outcome } from '../refine/outcome.js';
+import { runTournament } from '../refine/tournament.js';
+import { unconfined } from '../sandbox/unconfined.js';
+import { readPrompt } from './prompt-input.js';
+import type { EvolveFlags } from './refine-flags.js';
+import { atTerminal, ownEnvironment } from './terminal.js';
+
+/** A git hook sets these, and they would aim every worktree's git at the person's checkout. */
+const CHECKOUT_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE'];
+
+const STAND_IN_IDENTITY = {
+  GIT_AUTHOR_NAME: 'Oompa',
+  GIT_AUTHOR_EMAIL: 'oompa@localhost',
+  GIT_COMMITTER_NAME: 'Oompa',
+  GIT_COMMITTER_EMAIL: 'oompa@localhost',
+};
+
+export async function evolve(command: Command): Promise<number> {
+  const flags = command.opts<EvolveFlags>();
+  const task = await readPrompt(command.args[0], flags.file);
+  const env = ownEnvironment();
+  for (const name of CHECKOUT_VARIABLES) delete env[name];
+  const checkout = await readCheckout(unconfined(env), process.cwd());
+  const sandbox = unconfined(checkout.hasIdentity ? env : { ...env, ...STAND_IN_IDENTITY });
+
+  // This file is not committed, so no worktree has it.
+  const localSettings = join(checkout.top, '.claude', 'settings.local.json');
+  const claudeArgs = existsSync(localSettings) ? ['--settings', localSettings] : [];
+
+  return atTerminal({ flags, sandbox, claudeArgs }, async (workshop) => {
+    const notice = (text: string) => workshop.onEvent({ type: 'notice', text });
+    if (checkout.hasUncommitted) {
+      notice('Candidates start from your last commit, without your uncommitted changes.');
+    }
+    if (!checkout.hasIdentity) {
+      notice('Git has no user.name and user.email here, so the commits are made as Oompa.');
+    }
+
+    const folder = await realpath(await mkdtemp(join(tmpdir(), 'oompa-')));
+    try {
+      const outcome = await runTournament({
+        ...workshop,
+        ...rulesFrom(flags),
+        repository: gitIn(sandbox, checkout.top),
+        borrowed: true,
+        folder,
+        subfolder: checkout.subfolder,
+        branchPrefix: `evolve-${randomBytes(3).toString('hex')}`,
+        task,
+        base: checkout.head,
+      });
+      return succeeded(outcome);
+    } finally {
+      await rm(folder, { recursive: true, force: true });
+    }
+  });
+}
+
+function rulesFrom(flags: EvolveFlags) {
+  return {
+    setup: flags.setup ?? [],
+    verify: flags.verify ?? [],
+    rounds: flags.iterations,
+    challengers: flags.challengers,
+    patience: flags.patience,
+    sleepMs: flags.sleep,
+    judgeRetries: flags.compareErrorRetries,
+    keepBranches: flags.debugKeepBranches,
+    implement: { systemPrompt: flags.systemPrompt, appendSystemPrompt: flags.appendSystemPrompt },
+    improve: {
+      prompt: flags.improve,
+      systemPrompt: flags.improveSystemPrompt,
+      appendSystemPrompt: flags.appendImproveSystemPrompt,
+    },
+    compare: {
+      prompt: flags.compare,
+      systemPrompt: flags.compareSystemPrompt,
+      appendSystemPrompt: flags.appendCompareSystemPrompt,
+    },
+  };
+}
+
+function succeeded({ ending, winner, rounds }: Outcome): boolean {
+  const challengers = rounds.slice(1).flatMap(({ candidates }) => candidates);
+  const allFailed =
+    challengers.length > 0 && challengers.every(({ result }) => result === 'failed');
+  return winner?.failing?.length === 0 && ending.kind !== 'unavailable' && !allFailed;
+}

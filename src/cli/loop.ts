@@ -1,0 +1,24 @@
+import type { Command } from 'commander';
+import { runLoop } from '../refine/loop.js';
+import { unconfined } from '../sandbox/unconfined.js';
+import { readPrompt } from './prompt-input.js';
+import type { RefineFlags } from './refine-flags.js';
+import { atTerminal, ownEnvironment } from './terminal.js';
+
+export async function loop(command: Command): Promise<number> {
+  const flags = command.opts<RefineFlags>();
+  const prompt = await readPrompt(command.args[0], flags.file);
+  return atTerminal({ flags, sandbox: unconfined(ownEnvironment()) }, async (workshop) => {
+    const { succeeded } = await runLoop({
+      ...workshop,
+      prompt,
+      cwd: process.cwd(),
+      iterations: flags.iterations,
+      verify: flags.verify ?? [],
+      sleepMs: flags.sleep,
+      systemPrompt: flags.systemPrompt,
+      appendSystemPrompt: flags.appendSystemPrompt,
+    });
+    return succeeded;
+  });
+}

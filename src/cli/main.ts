@@ -1,0 +1,31 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { printError } from '../display/error.js';
+import { evolveCommand, loopCommand } from './refine-flags.js';
+
+const { version, description } = createRequire(import.meta.url)('../../package.json') as {
+  version: string;
+  description: string;
+};
+
+const program = new Command('oompa').description(description).version(version);
+
+/** Only the flags are loaded up front. What a command does is loaded when it runs. */
+function add(command: Command, load: () => Promise<(command: Command) => Promise<number>>): void {
+  program.addCommand(
+    command.action(async () => {
+      process.exitCode = await (await load())(command);
+    }),
+  );
+}
+
+add(loopCommand(), async () => (await import('./loop.js')).loop);
+add(evolveCommand(), async () => (await import('./evolve.js')).evolve);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  printError(error);
+  process.exitCode = 1;
+}

@@ -1,0 +1,37 @@
+import { createReadStream } from 'node:fs';
+import untildify from 'untildify';
+
+const LIMIT_MB = 4;
+
+/** Takes the prompt from the argument, a file or stdin, and refuses an empty one. */
+export async function readPrompt(argument?: string, file?: string): Promise<string> {
+  if (argument !== undefined && file !== undefined) {
+    throw new Error('Give the prompt as an argument or with --file, not both.');
+  }
+  const prompt = await promptFrom(argument, file);
+  if (prompt.trim() === '') {
+    throw new Error('The prompt is empty. Give it as an argument, with --file, or on stdin.');
+  }
+  return prompt;
+}
+
+async function promptFrom(argument?: string, file?: string): Promise<string> {
+  if (argument === '-' || file === '-') return read(process.stdin, 'stdin');
+  if (file !== undefined) return read(createReadStream(untildify(file)), file);
+  return argument ?? (process.stdin.isTTY ? '' : read(process.stdin, 'stdin'));
+}
+
+async function read(source: AsyncIterable<Buffer>, name: string): Promise<string> {
+  const chunks = [];
+  let bytes = 0;
+  try {
+    for await (const chunk of source) {
+      bytes += chunk.length;
+      if (bytes > LIMIT_MB * 1e6) throw new Error(`it is over the limit of ${LIMIT_MB} MB`);
+      chunks.push(chunk);
+    }
+  } catch (cause) {
+    throw new Error(`Cannot read the prompt from ${name}: ${(cause as Error).message}`, { cause });
+  }
+  return new TextDecoder().decode(Buffer.concat(chunks));
+}
