@@ -1,5 +1,4 @@
-import { getServers } from 'node:dns';
-import { isIP } from 'node:net';
+import { readFileSync } from 'node:fs';
 import { hostAddresses, REFUSED_RANGES } from './addresses.js';
 import { findProgram, runOnHost, SYSTEM_PATH } from './host.js';
 import type { IdBlock } from './id-block.js';
@@ -29,24 +28,25 @@ export async function raiseFirewall(
 
 /**
  * A project's tests listen on loopback, which jobs share with the host here. Only the answer to a
- * connection shows who listens, so the attempt is let through and marked, and an acceptance from
- * anyone but a job is turned into a reset. The chain runs before Docker redirects DNS.
+ * connection shows who listens, so the attempt is marked and let through. An answer from anyone but
+ * a job is dropped, and the retry a second later is refused. All this precedes Docker's DNS redirect.
  */
 function chain({ first, count }: IdBlock, hostPorts: number[]): string {
   const jobs = `${first}-${first + count - 1}`;
   const to = (address: string) => `${address.includes(':') ? 'ip6' : 'ip'} daddr ${address}`;
   const each = <T>(items: T[], rule: (item: T) => string) => items.map(rule).join('\n');
-  const nameServers = getServers().filter((server) => isIP(server));
+  const [attempt, refused] = [first, first + 1];
   return `
     chain output {
       type filter hook output priority mangle
       meta skuid ${jobs} goto job
-      ct mark ${first} ct direction reply tcp flags & syn == syn tcp flags set rst | ack
+      ct mark { ${attempt}, ${refused} } ct direction reply tcp flags & syn == syn ct mark set ${refused} drop
     }
     chain job {
-      ${each(nameServers, (server) => `${to(server)} meta l4proto { tcp, udp } th dport 53 accept`)}
+      ct mark ${refused} goto refuse
+      ${each(nameServers(), (server) => `${to(server)} meta l4proto { tcp, udp } th dport 53 accept`)}
       ${each(hostPorts, (port) => `${to('127.0.0.1')} tcp dport ${port} accept`)}
-      ${each(['127.0.0.0/8', '::1'], (loopback) => `${to(loopback)} meta l4proto tcp ct mark set ${first} accept`)}
+      ${each(['127.0.0.0/8', '::1'], (loopback) => `${to(loopback)} meta l4proto tcp ct mark set ${attempt} accept`)}
       ${each([...REFUSED_RANGES, ...hostAddresses()], (range) => `${to(range)} goto refuse`)}
     }
     chain refuse {
@@ -54,4 +54,9 @@ function chain({ first, count }: IdBlock, hostPorts: number[]): string {
       reject
     }
   `;
+}
+
+/** A cloud's name server is often private, or the metadata host itself, so only port 53 is opened. */
+function nameServers(): string[] {
+  return readFileSync('/etc/resolv.conf', 'utf8').match(/(?<=^nameserver\s+)[\da-f.:]+/gim) ?? [];
 }

@@ -6,6 +6,8 @@ import { shellQuote } from './run.js';
 /** Above the ports that Linux hands out, so that it meets neither a host port nor a test's. */
 const PROXY_PORT = 61080;
 const SOCKETS = '/run/oompa';
+/** For each port, so that a job cannot use up the worker's file descriptors. */
+const MAX_CONNECTIONS = 512;
 
 /** Runs inside the sandbox, and joins each port on its loopback to the socket of that name. */
 const RELAY = `
@@ -56,6 +58,7 @@ export async function openGateway(directory: string, hostPorts: number[]): Promi
       .listen(`/proc/self/fd/${folder.fd}/${port}`)
       .unref(),
   );
+  for (const server of servers) server.maxConnections = MAX_CONNECTIONS;
   await Promise.all(servers.map((server) => once(server, 'listening')));
 
   const relay = ['env', '-i', process.execPath, '-e', RELAY, ...[...routes.keys()].map(String)];
