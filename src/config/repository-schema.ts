@@ -1,0 +1,91 @@
+import { z } from 'zod';
+import { parseDollars } from './dollars.js';
+
+const MOST_ROUNDS = 10;
+const MOST_CHALLENGERS = 8;
+
+const command = z
+  .string('must be a command. Put it in quotes if it has ": " or is a word like true')
+  .trim()
+  .min(1, 'must not be empty');
+
+const commands = z.preprocess(
+  (value) => (typeof value === 'string' ? [value] : value),
+  z.array(command, 'must be a list of commands').max(50, 'must have at most 50 commands'),
+);
+
+const yesOrNo = z.preprocess(
+  (value) => (typeof value === 'string' ? (z.stringbool().safeParse(value).data ?? value) : value),
+  z.boolean('must be true or false'),
+);
+
+const dollars = z.preprocess((value) => {
+  try {
+    return typeof value === 'string' ? parseDollars(value) : value;
+  } catch {
+    return value;
+  }
+}, z.number('must be an amount of US dollars, such as 5 or 2.50').positive('must be more than 0'));
+
+function between(least: number, most: number) {
+  const error = `must be a whole number from ${least} to ${most}`;
+  return z.preprocess(
+    (value) => (typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value),
+    z.int(error).min(least, error).max(most, error),
+  );
+}
+
+export const EVOLVE = z.strictObject(
+  {
+    rounds: between(0, MOST_ROUNDS)
+      .optional()
+      .describe('Rounds of the tournament. 0, the default, holds none'),
+    challengers: between(1, MOST_CHALLENGERS)
+      .optional()
+      .describe('Challengers in each round. The default is 1'),
+  },
+  'must have `rounds` or `challengers` under it',
+);
+
+/** Every key of `.github/oompa.yml`. None has a default here, so that two files can be merged. */
+export const REPOSITORY_FILE = z
+  .strictObject(
+    {
+      _extends: z
+        .string('must be .github')
+        .regex(/^\.github$/, "must be .github: only the owner's .github repository can be extended")
+        .describe("Merge this file over the one in the owner's .github repository"),
+      instructions: z
+        .string('must be text. For several lines, write `instructions: |` and indent them')
+        .describe('Added to every prompt'),
+      setup: commands.describe('Commands to run in a new worktree'),
+      verify: commands.describe(
+        'Commands that the worker runs before it publishes. If unset, make lint and make test, where the Makefile has them',
+      ),
+      'fix-ci': yesOrNo.describe('Fix failing CI without being asked'),
+      'resolve-conflicts': yesOrNo.describe('Resolve conflicts without being asked'),
+      evolve: EVOLVE.describe('A tournament between solutions, held before the pull request opens'),
+      publish: z
+        .preprocess(
+          (value) => (typeof value === 'string' ? value.toLowerCase() : value),
+          z.enum(['pull-request', 'handoff'], 'must be pull-request or handoff'),
+        )
+        .describe(
+          "handoff pushes a branch and posts nothing. A host's handoff cannot be undone here",
+        ),
+      'sign-off': yesOrNo.describe("Add the App's own Signed-off-by to its commits"),
+      'issue-budget': dollars.describe(
+        "The most that one attempt at an issue may cost, in US dollars. It can only lower the host's",
+      ),
+    },
+    'must be a list of `key: value` lines',
+  )
+  .partial()
+  .meta({ title: 'Oompa repository settings (.github/oompa.yml)' });
+
+export type RepositoryFile = z.output<typeof REPOSITORY_FILE>;
+
+/** The content of oompa.schema.json. */
+export function repositoryJsonSchema(): object {
+  return z.toJSONSchema(REPOSITORY_FILE, { target: 'draft-7' });
+}
