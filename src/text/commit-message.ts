@@ -1,13 +1,12 @@
 import { plainText } from './characters.js';
 import { shorten } from './cut.js';
-import { ATTESTATION, CLOSING_KEYWORD, MENTION } from './triggers.js';
+import { ATTESTATION, CLOSING_KEYWORD, MENTION, SKIP_CI } from './triggers.js';
 
 const SHORTEST_SUBJECT = 10;
 const WIDTH = 72;
 const DEFAULT_SUBJECT = 'Update the code';
 
 const ATTESTATION_LINE = new RegExp(`^[ \\t>*-]*(?:${ATTESTATION.source})[ \\t]*:.*\\n?`, 'gim');
-const SKIP_CI = /\[(skip[\s_-]+(?:ci|actions)|(?:ci|actions)[\s_-]+skip|no\s+ci)\]/gi;
 const SKIP_CHECKS = /(skip)-(checks\s*:)/gi;
 const TRAILER = /^[A-Z][a-z]*(?:-[A-Za-z]+)*: \S/;
 
@@ -51,7 +50,7 @@ function defusedLines(message: string): string[] {
     .replace(/[^\S\n\t]/g, ' ')
     .replace(ATTESTATION_LINE, '')
     .replace(CLOSING_KEYWORD, (keyword) => (/^[A-Z]/.test(keyword) ? 'Refs' : 'refs'))
-    .replace(SKIP_CI, '($1)')
+    .replace(SKIP_CI, (directive) => `(${directive.slice(1, -1)})`)
     .replace(SKIP_CHECKS, '$1 $2')
     .replace(MENTION, (mention, at: number, text: string) =>
       text[at - 1] === '`' ? mention : `\`${mention}\``,

@@ -10,3 +10,6 @@ export const MENTION = /(?<![a-z\d])@[a-z\d][\w-]*(?:\/[\w-]+)?/gi;
 /** The name of a trailer, such as `Signed-off-by`, by which a person vouches for a change. */
 export const ATTESTATION =
   /(?:signed[- ]off|co-?authored|co-?developed|reviewed|acked|tested|approved)[- ]by|on-behalf-of/;
+
+/** What makes CI pass over a commit. */
+export const SKIP_CI = /\[(?:skip[\s_-]+(?:ci|actions)|(?:ci|actions)[\s_-]+skip|no\s+ci)\]/gi;
