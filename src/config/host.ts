@@ -107,6 +107,7 @@ function readAuth(reader: SettingsReader): Auth | undefined {
   if (reader.given('appId') || reader.given('privateKey') || reader.given('privateKeyPath')) {
     const appId = required(reader, 'appId');
     const privateKey = readAppKey(reader);
+    reader.secrets.add(privateKey ?? '');
     return appId && privateKey ? { kind: 'app', appId, privateKey } : undefined;
   }
   if (!reader.given('githubToken')) {
@@ -122,7 +123,8 @@ function readAppKey(reader: SettingsReader): string | undefined {
   if (path && file && (!key || (key.inFile && !path.inFile))) {
     return reader.attempt(path.source, () => readPrivateKey(file));
   }
-  if (!key) reader.complain("The App's key is not set. Set PRIVATE_KEY_PATH or PRIVATE_KEY");
+  if (!key && !path)
+    reader.complain("The App's key is not set. Set PRIVATE_KEY_PATH or PRIVATE_KEY");
   return reader.get('privateKey');
 }
 

@@ -18,9 +18,6 @@ export function parsePrivateKey(text: string): string {
 }
 
 export function readPrivateKey(file: string): string {
-  if (file.includes('PRIVATE KEY') || file.length > 1000) {
-    throw new Error('this looks like the key itself, which belongs in PRIVATE_KEY');
-  }
   try {
     return parsePrivateKey(readFileSync(file, 'utf8'));
   } catch (cause) {

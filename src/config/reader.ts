@@ -35,6 +35,7 @@ export class SettingsError extends Error {
 
 const UNQUOTED_KEY =
   /(?<=PRIVATE_KEY[ \t]*=)\s*(-----BEGIN [A-Z ]+-----[^-]+-----END [A-Z ]+-----)/;
+const KEY_AS_PEM_OR_BASE64 = /PRIVATE KEY-----|^LS0tLS1CRUdJT/;
 const ALL: Declaration[] = Object.values(DECLARATIONS);
 
 /** Reads settings from flags, the environment and `.env`, and gathers what is wrong with them. */
@@ -43,7 +44,7 @@ export class SettingsReader {
   readonly secrets = new Secrets();
   readonly envFile: string;
   readonly #sources: Sources;
-  readonly #problems: string[] = [];
+  readonly #problems = new Set<string>();
   readonly #file: Record<string, string>;
 
   constructor(sources: Sources) {
@@ -61,6 +62,9 @@ export class SettingsReader {
     const declaration: Declaration = DECLARATIONS[name];
     const read = (text: string) => {
       if (text === '') throw new Error('the value is empty');
+      if (!declaration.secret && KEY_AS_PEM_OR_BASE64.test(text)) {
+        throw new Error('this looks like a private key, which belongs in PRIVATE_KEY');
+      }
       return declaration.parse(text, this.#sources);
     };
     const given = this.given(name);
@@ -75,7 +79,7 @@ export class SettingsReader {
     const key = long.slice(2).replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
     const typed = this.#sources.flags[key];
     if (typed !== undefined)
-      return { text: [typed].flat().join('\n').trim(), source: long, inFile: false };
+      return { text: [typed].flat().map(String).join('\n').trim(), source: long, inFile: false };
 
     const text = this.variable(variable);
     if (text === undefined) return undefined;
@@ -99,7 +103,7 @@ export class SettingsReader {
   }
 
   complain(problem: string): void {
-    this.#problems.push(problem);
+    this.#problems.add(problem);
   }
 
   /** A misspelt cap or list of repositories must not quietly give way to its default. */
@@ -115,11 +119,11 @@ export class SettingsReader {
 
   /** Throws a SettingsError if anything was wrong. */
   finish(): void {
-    if (this.#problems.length > 0) throw this.error();
+    if (this.#problems.size > 0) throw this.error();
   }
 
   error(): SettingsError {
-    return new SettingsError(this.#problems.map((problem) => this.secrets.redact(problem)));
+    return new SettingsError([...this.#problems].map((problem) => this.secrets.redact(problem)));
   }
 
   #readEnvFile(): Record<string, string> {

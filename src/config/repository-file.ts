@@ -5,6 +5,7 @@ import { suggestion } from './suggestion.js';
 
 const LARGEST_FILE = 64 * 1024;
 const MOST_PROBLEMS = 10;
+const KEYS_WITH_ITEMS = ['instructions', 'setup', 'verify', 'evolve'];
 
 export interface ParsedFile {
   values: RepositoryFile;
@@ -18,18 +19,21 @@ export function parseRepositoryFile(text: string, name: string): ParsedFile | { 
     return { problem: `${name} is larger than the limit of ${LARGEST_FILE / 1024} KiB` };
   }
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: 'error' });
+  const document = parseDocument(text.replace(/\r\n?/g, '\n'), {
+    lineCounter,
+    prettyErrors: false,
+    logLevel: 'error',
+  });
   const at = (offset: number) => `${name}, line ${lineCounter.linePos(offset).line}`;
   const locate = (path: PropertyKey[]) => at(offsetOf(document, path));
 
   const [fault] = [...document.errors, ...document.warnings];
-  if (fault) return { problem: `${at(fault.pos[0])}: ${fault.message}` };
+  if (fault) return { problem: `${at(fault.pos[0])}: not valid YAML. ${fault.message}` };
 
   let content: unknown;
   try {
     const negated = negatedCommand(document);
     if (negated) return { problem: `${at(negated)}: put quotes around a value that starts with !` };
-    // A key with nothing after it, as when its items are commented out, counts as absent.
     content = document.toJS({ reviver: emptyAsAbsent }) ?? {};
   } catch (error) {
     return { problem: `${name}: ${(error as Error).message}` };
@@ -41,8 +45,9 @@ export function parseRepositoryFile(text: string, name: string): ParsedFile | { 
   return { problem: problems.slice(0, MOST_PROBLEMS).join('\n') };
 }
 
-function emptyAsAbsent(this: unknown, _key: unknown, value: unknown): unknown {
-  return value === null && !Array.isArray(this) ? undefined : value;
+/** A key whose items are all commented out counts as absent. An empty cap or mode is a fault. */
+function emptyAsAbsent(key: unknown, value: unknown): unknown {
+  return value === null && KEYS_WITH_ITEMS.includes(String(key)) ? undefined : value;
 }
 
 /** YAML reads `! grep x` as a tag and `grep x`, which would turn a check into its opposite. */

@@ -18,12 +18,11 @@ export function repositoryName(text: string): RepositoryName {
   const isUrl = HOST.test(text);
   const parts = text
     .replace(HOST, '')
-    .replace(/[?#].*|\/$/, '')
-    .split('/')
-    .filter(Boolean);
+    .replace(/[?#].*/, '')
+    .split('/');
   const [owner, name = ''] = parts.length === 1 && !isUrl ? [undefined, ...parts] : parts;
   const isValid =
-    /^(?:[\w.-]+|\*)$/.test(name) && OWNER.test(owner ?? 'any') && (isUrl || parts.length <= 2);
+    /^(?:[\w.-]+|\*)$/.test(name) && OWNER.test(owner ?? 'any') && (isUrl || !parts[2]);
   if (!isValid) refuse(text.replace(HOST, ''), "a repository's name, owner/name or URL");
   return { owner, name: name.replace(/\.git$/, '') };
 }

@@ -7,7 +7,7 @@ export type Command = (typeof COMMANDS)[number];
 const OUR_COMMAND = /^\/oompa\s+([\w-]+)[.!]?$/;
 /** Another bot's command has a few plain arguments. A sentence that starts with a path has more. */
 const OTHER_COMMAND = /^\/(?!oompa\b)[a-z][\w-]*(?:\s+[\w/=.-]+){0,3}(?:\s+@[\w/-]+)*$/;
-const EMOJI = /:[\w+-]{1,40}:|[\p{Extended_Pictographic}\p{Emoji_Modifier}\p{RI}\u200d\ufe0f]/gu;
+const EMOJI = /:[\w+-]{1,40}:|\p{Extended_Pictographic}/gu;
 const COURTESY =
   /\b(?:lgtm|sgtm|looks good(?: to me)?|thanks(?: a lot)?|thank you|thx|ty|nice(?: work)?|great(?: work)?|approved|ship it)\b|\+1\b/g;
 

@@ -21,6 +21,11 @@ export function commitMessage({ subject, body = '' }: { subject: string; body?: 
  * fit already comes back unchanged, but for a final newline: the result has none.
  */
 export function tidyMessage(message: string, fallbackSubject: string): string {
+  // Reshaping can join the halves of a trigger, which the second pass then finds.
+  return tidyOnce(tidyOnce(message, fallbackSubject), fallbackSubject);
+}
+
+function tidyOnce(message: string, fallbackSubject: string): string {
   const [firstLine = '', ...rest] = defusedLines(message);
   const written = asSubject(firstLine) || asSubject(defusedLines(fallbackSubject)[0] ?? '');
   const subject = fitSubject(written);

@@ -88,7 +88,10 @@ function inertMarkup(markdown: string): string {
     const tree = parseMarkdown(`${text}\n\nend`, { html: false });
     if (!tree) break;
     const nodes = nodesOf(tree);
-    const inCode = within(text, nodes.filter(isCode).map(spanOf));
+    const inCode = within(
+      text,
+      nodes.flatMap((node) => sureCodeOf(node, text)),
+    );
     const defused = defuse(text, MARKUP, inCode);
     if (defused === text) {
       const inAddress = within(
@@ -101,6 +104,14 @@ function inertMarkup(markdown: string): string {
     text = defused;
   }
   return codeBlock(text);
+}
+
+/** A tag that starts a line opens a block, even in the middle of what looks like a code span. */
+function sureCodeOf(node: Nodes, text: string): Span[] {
+  if (!isCode(node)) return [];
+  const { start, end } = spanOf(node);
+  const lineEnd = node.type === 'inlineCode' ? text.slice(start, end).indexOf('\n') : -1;
+  return [{ start, end: lineEnd < 0 ? end : start + lineEnd }];
 }
 
 /** Where a link holds its address, which a break would spoil. */

@@ -2,19 +2,23 @@ import type { Options } from 'mdast-util-from-markdown';
 
 type Extension = NonNullable<Options['extensions']>[number];
 type Construct = Exclude<NonNullable<Extension['text']>[string], unknown[] | undefined>;
+type Parser = ThisParameterType<Construct['tokenize']>;
 
 // Costs are in rough steps of the parser. Fenced code costs nothing.
-const BUDGET = 30_000_000;
-const LINE = 3_000;
+const BUDGET = 40_000_000;
+const MARK = 800;
+const LINE = 2_000;
 const TABLE_CELL = 3_000;
 const LIST_ITEM_OR_QUOTE = 6_000;
+/** A line that goes on with a quote or a list item without being marked or indented. */
+const LAZY_LINE = 30_000;
 const DEEPEST_COLUMN = 60;
 const MOST_LINES = 30_000;
 
 const OPENS_A_CONTAINER = /^(?:>|\[\^|(?:[-*+]|\d+[.)])\s)/;
-
 /** Marks from which the parser may read to the end of the paragraph in vain. */
-const OPENS_A_SEARCH = /^(?:\]\(|<[!?]|``)/;
+const OPENS_A_SEARCH = /^(?:\]\(|<[!?]|``|\\`)/;
+const BACKTICK = 96;
 
 /**
  * The Markdown parser takes minutes on some texts, such as a page of `]` or of `>`. This extension
@@ -23,35 +27,42 @@ const OPENS_A_SEARCH = /^(?:\]\(|<[!?]|``)/;
 export function workLimit(source: string): Extension {
   let spent = source.split(/\r\n?|\n/).length > MOST_LINES ? Infinity : 0;
 
-  const meter = (cost: (offset: number, column: number, events: number) => number): Construct => ({
+  const meter = (cost: (rest: string, parser: Parser) => number): Construct => ({
+    // As for a code span. Otherwise the parser would try to open one inside a run of backticks.
+    previous: (code) => code !== BACKTICK,
     tokenize(_effects, _ok, nok) {
-      const { offset, column } = this.now();
-      spent += cost(offset, column, this.events.length);
+      spent += cost(source.slice(this.now().offset), this);
       if (spent > BUDGET) throw new RangeError('The Markdown is too intricate');
       return nok;
     },
-  });
-  const upTo = (end: RegExp, offset: number) => source.slice(offset).split(end, 1)[0] ?? '';
-
-  const line = meter(
-    (offset) => LINE + TABLE_CELL * (upTo(/[\r\n]/, offset).split('|').length - 1),
-  );
-  const container = meter((offset, column) => {
-    if (!OPENS_A_CONTAINER.test(source.slice(offset, offset + 12))) return 0;
-    return column > DEEPEST_COLUMN ? Infinity : LIST_ITEM_OR_QUOTE;
-  });
-  const mark = meter((offset, _, events) => {
-    const start = source[offset - 1] === '`' ? offset - 1 : offset;
-    const searches = [start, offset].some((at) => OPENS_A_SEARCH.test(source.slice(at, at + 2)));
-    const ahead = searches ? upTo(/\n\r?\n/, offset).length : 0;
-    return 4 * ahead + (source[offset] === ']' ? events : 0);
   });
   const at = (characters: string, construct: Construct) =>
     Object.fromEntries([...characters].map((character) => [character.charCodeAt(0), construct]));
 
   return {
-    document: at('>[-*+0123456789', container),
-    flow: { null: [line] },
-    text: at(']<`', mark),
+    document: at('>[-*+0123456789', meter(containerCost)),
+    flow: { null: [meter(lineCost)] },
+    text: at('[]<`\\', meter(markCost)),
   };
+}
+
+function containerCost(rest: string, parser: Parser): number {
+  if (!OPENS_A_CONTAINER.test(rest)) return 0;
+  if (parser.now().column > DEEPEST_COLUMN) return Infinity;
+  return LIST_ITEM_OR_QUOTE + 50 * upTo(/[\r\n]/, rest).length;
+}
+
+function lineCost(rest: string, parser: Parser): number {
+  const cells = upTo(/[\r\n]/, rest).split('|').length - 1;
+  return (parser.parser.lazy[parser.now().line - 1] ? LAZY_LINE : LINE) + cells * TABLE_CELL;
+}
+
+function markCost(rest: string, parser: Parser): number {
+  const ahead = OPENS_A_SEARCH.test(rest) ? upTo(/\n\r?\n/, rest).length : 0;
+  const behind = rest.startsWith(']') ? parser.events.length : 0;
+  return MARK + 4 * ahead + behind;
+}
+
+function upTo(end: RegExp, text: string): string {
+  return text.split(end, 1)[0] ?? '';
 }
