@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync } from 'node:fs';
 import { mkdtemp, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -9,7 +8,6 @@ import { gitIn } from '../git/git.js';
 import type { Outcome } from '../refine/outcome.js';
 import { runTournament } from '../refine/tournament.js';
 import { unconfined } from '../sandbox/unconfined.js';
-import { readPrompt } from './prompt-input.js';
 import type { EvolveFlags } from './refine-flags.js';
 import { atTerminal, ownEnvironment } from './terminal.js';
 
@@ -24,18 +22,12 @@ const STAND_IN_IDENTITY = {
 };
 
 export async function evolve(command: Command): Promise<number> {
-  const flags = command.opts<EvolveFlags>();
-  const task = await readPrompt(command.args[0], flags.file);
   const env = ownEnvironment();
   for (const name of CHECKOUT_VARIABLES) delete env[name];
   const checkout = await readCheckout(unconfined(env), process.cwd());
   const sandbox = unconfined(checkout.hasIdentity ? env : { ...env, ...STAND_IN_IDENTITY });
 
-  // This file is not committed, so no worktree has it.
-  const localSettings = join(checkout.top, '.claude', 'settings.local.json');
-  const claudeArgs = existsSync(localSettings) ? ['--settings', localSettings] : [];
-
-  return atTerminal({ flags, sandbox, claudeArgs }, async (workshop) => {
+  return atTerminal(command, sandbox, async (task, workshop) => {
     const notice = (text: string) => workshop.onEvent({ type: 'notice', text });
     if (checkout.hasUncommitted) {
       notice('Candidates start from your last commit, without your uncommitted changes.');
@@ -48,7 +40,7 @@ export async function evolve(command: Command): Promise<number> {
     try {
       const outcome = await runTournament({
         ...workshop,
-        ...rulesFrom(flags),
+        ...rulesFrom(command.opts<EvolveFlags>()),
         repository: gitIn(sandbox, checkout.top),
         borrowed: true,
         folder,

@@ -1,14 +1,12 @@
 import type { Command } from 'commander';
 import { runLoop } from '../refine/loop.js';
 import { unconfined } from '../sandbox/unconfined.js';
-import { readPrompt } from './prompt-input.js';
 import type { RefineFlags } from './refine-flags.js';
 import { atTerminal, ownEnvironment } from './terminal.js';
 
 export async function loop(command: Command): Promise<number> {
   const flags = command.opts<RefineFlags>();
-  const prompt = await readPrompt(command.args[0], flags.file);
-  return atTerminal({ flags, sandbox: unconfined(ownEnvironment()) }, async (workshop) => {
+  return atTerminal(command, unconfined(ownEnvironment()), async (prompt, workshop) => {
     const { succeeded } = await runLoop({
       ...workshop,
       prompt,

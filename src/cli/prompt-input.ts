@@ -1,24 +1,26 @@
 import { createReadStream } from 'node:fs';
+import { addAbortSignal } from 'node:stream';
 import untildify from 'untildify';
 
 const LIMIT_MB = 4;
 
 /** Takes the prompt from the argument, a file or stdin, and refuses an empty one. */
-export async function readPrompt(argument?: string, file?: string): Promise<string> {
+export async function readPrompt(
+  argument: string | undefined,
+  file: string | undefined,
+  signal: AbortSignal,
+): Promise<string> {
   if (argument !== undefined && file !== undefined) {
     throw new Error('Give the prompt as an argument or with --file, not both.');
   }
-  const prompt = await promptFrom(argument, file);
+  const given = argument ?? file ?? (process.stdin.isTTY ? '' : '-');
+  let prompt = given;
+  if (given === '-') prompt = await read(addAbortSignal(signal, process.stdin), 'stdin');
+  else if (file !== undefined) prompt = await read(createReadStream(untildify(file)), file);
   if (prompt.trim() === '') {
     throw new Error('The prompt is empty. Give it as an argument, with --file, or on stdin.');
   }
   return prompt;
-}
-
-async function promptFrom(argument?: string, file?: string): Promise<string> {
-  if (argument === '-' || file === '-') return read(process.stdin, 'stdin');
-  if (file !== undefined) return read(createReadStream(untildify(file)), file);
-  return argument ?? (process.stdin.isTTY ? '' : read(process.stdin, 'stdin'));
 }
 
 async function read(source: AsyncIterable<Buffer>, name: string): Promise<string> {

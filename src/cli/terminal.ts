@@ -1,11 +1,13 @@
 import { resolve } from 'node:path';
+import type { Command } from 'commander';
 import untildify from 'untildify';
 import which from 'which';
 import type { Agent } from '../agent/agent.js';
 import { claudeAgent, pinnedClaude } from '../agent/claude.js';
-import { Display } from '../display/display.js';
+import { Display, wantsColor } from '../display/display.js';
 import type { Workshop } from '../refine/steps.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
+import { readPrompt } from './prompt-input.js';
 import type { RefineFlags } from './refine-flags.js';
 
 const INTERRUPTED = 130;
@@ -16,54 +18,52 @@ export function ownEnvironment(): Record<string, string> {
   return { ...process.env } as Record<string, string>;
 }
 
-/** Whether stdout is a terminal whose owner has not asked to be spared escape codes. */
-export function wantsColor(): boolean {
-  const { NO_COLOR, TERM } = process.env;
-  return process.stdout.isTTY === true && !NO_COLOR && TERM !== 'dumb';
-}
-
 /**
- * Gives `work` this person's Claude, a display and a signal for Ctrl-C. `work` says whether it
- * succeeded, and the result is the exit code.
+ * Gives `work` the prompt, this person's Claude, a display and a signal for Ctrl-C. `work` says
+ * whether it succeeded, and the result is the exit code.
  */
 export async function atTerminal(
-  {
-    flags,
-    sandbox,
-    claudeArgs = [],
-  }: { flags: RefineFlags; sandbox: Sandbox; claudeArgs?: string[] },
-  work: (workshop: Workshop) => Promise<boolean>,
+  command: Command,
+  sandbox: Sandbox,
+  work: (prompt: string, workshop: Workshop) => Promise<boolean>,
 ): Promise<number> {
-  const bin = await findClaude(flags.claudeBin);
-  const args = [...permissionArgs(flags), ...claudeArgs];
-  const claude = claudeAgent({ sandbox, bin, model: flags.model, args });
-
-  let left = flags.budget ?? Infinity;
-  const agent: Agent = async (request) => {
-    const run = await claude(request);
-    // A run that died without naming its cost may have spent all that it was allowed.
-    left -= run.costUsd ?? request.budgetUsd ?? 0;
-    return run;
-  };
-
   // The listeners stay to the end, so that a second Ctrl-C cannot cut the cleaning up short.
   const stop = new AbortController();
-  for (const signal of SIGNALS) process.on(signal, () => stop.abort());
+  const { signal } = stop;
+  for (const name of SIGNALS) process.on(name, () => stop.abort());
   process.stdout.on('error', () => stop.abort());
 
-  const display = new Display(process.stdout, { ...flags, color: wantsColor() });
+  const flags = command.opts<RefineFlags>();
+  const prompt = await readPrompt(command.args[0], flags.file, signal).catch((error: unknown) => {
+    if (!signal.aborted) throw error;
+  });
+  if (prompt === undefined) return INTERRUPTED;
+
+  const bin = await findClaude(flags.claudeBin);
+  const claude = claudeAgent({ sandbox, bin, model: flags.model, args: permissionArgs(flags) });
+  const color = wantsColor(process.stdout, process.env);
+  const display = new Display(process.stdout, { ...flags, color });
   try {
-    const succeeded = await work({
-      agent,
-      sandbox,
-      budgetLeft: () => Number(left.toFixed(6)),
-      signal: stop.signal,
-      onEvent: display.show,
-    });
-    return stop.signal.aborted ? INTERRUPTED : succeeded ? 0 : 1;
+    const workshop = { ...metered(claude, flags.budget), sandbox, signal, onEvent: display.show };
+    const succeeded = await work(prompt, workshop);
+    if (signal.aborted) return INTERRUPTED;
+    return succeeded ? 0 : 1;
   } finally {
     display.close();
   }
+}
+
+function metered(claude: Agent, budgetUsd = Infinity): Pick<Workshop, 'agent' | 'budgetLeft'> {
+  let spent = 0;
+  return {
+    async agent(request) {
+      const run = await claude(request);
+      // A run that died without naming its cost may have spent all that it was allowed.
+      spent += run.costUsd ?? request.budgetUsd ?? 0;
+      return run;
+    },
+    budgetLeft: () => Number((budgetUsd - spent).toFixed(6)),
+  };
 }
 
 async function findClaude(named: string | undefined): Promise<string> {
@@ -76,13 +76,11 @@ async function findClaude(named: string | undefined): Promise<string> {
 function permissionArgs(flags: RefineFlags): string[] {
   if (flags.dangerouslySkipPermissions) return ['--dangerously-skip-permissions'];
   const { permissionMode, allowedTools = [], verify = [] } = flags;
-  const rules = [
-    ...allowedTools,
-    ...verify.map((line) => `Bash(${line.trim().replace(/[\\()]/g, '\\$&')})`),
-  ];
+  // These go as settings, because --allowedTools would split a command at its brackets and commas.
+  const allow = verify.map((line) => `Bash(${line.trim().replace(/[\\()]/g, '\\$&')})`);
   return [
-    '--permission-mode',
-    permissionMode,
-    ...rules.flatMap((rule) => ['--allowedTools', rule]),
+    ...(allow.length > 0 ? ['--settings', JSON.stringify({ permissions: { allow } })] : []),
+    ...['--permission-mode', permissionMode],
+    ...allowedTools.flatMap((rule) => ['--allowedTools', rule]),
   ];
 }

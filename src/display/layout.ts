@@ -1,8 +1,7 @@
-import cliTruncate from 'cli-truncate';
-import picocolors from 'picocolors';
-import wrapAnsi from 'wrap-ansi';
+import type picocolors from 'picocolors';
+import stringWidth from 'string-width';
 import { plainText } from '../text/characters.js';
-import { cut, shorten } from '../text/cut.js';
+import { cut } from '../text/cut.js';
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 
@@ -17,48 +16,59 @@ export interface Look {
 const UNBOUNDED_LINE = 200;
 
 /**
- * Visible characters that take one column each. Most text has no others, and is then spared the
- * cleaning and the measuring, which are a hundred times slower than the rest of the display.
+ * Runs of anything but the common visible characters that take one column each. Only these need
+ * cleaning and measuring, which are far slower than the rest of the display.
  */
-const SIMPLE = /^[\n -~\u00c0-\u024f\u2010-\u2027\u2190-\u2193\u2500-\u257f\u00b7\u2713\u2717]*$/;
+const UNUSUAL = /[^\n -~\u00c0-\u024f\u0400-\u045f\u2010-\u2027\u2190-\u2193\u2500-\u257f·›✓✗]+/g;
 
 /** Others' text, with nothing left in it that a terminal would act on. */
 export function inert(text: string): string {
   const spaced = text.replaceAll('\t', '  ');
-  return SIMPLE.test(spaced) ? spaced : plainText(spaced);
+  return spaced.search(UNUSUAL) < 0 ? spaced : plainText(spaced);
+}
+
+export function columnsOf(line: string): number {
+  let columns = line.length;
+  for (const run of line.match(UNUSUAL) ?? []) columns += stringWidth(run) - run.length;
+  return columns;
 }
 
 /** Makes any text one inert line of at most `width` columns. */
 export function fit(text: string, width: number): string {
   const room = Math.max(1, Number.isFinite(width) ? width : UNBOUNDED_LINE);
   const line = inert(cut(text, 4 * room + 100))
-    .replace(/\s+/g, ' ')
+    .replace(/\s{2,}|\n/g, ' ')
     .trim();
-  return SIMPLE.test(line) ? shorten(line, room) : cliTruncate(line, room);
+  const start = startOf(line, room);
+  return start === line ? line : `${startOf(start, room - 1)}…`;
 }
 
-/** Makes any text inert lines of at most `width` columns. */
+/** Makes any text inert lines of at most `width` columns, broken between words where it can be. */
 export function wrap(text: string, width: number): string[] {
   const lines = inert(text).trimEnd().split('\n');
-  if (!Number.isFinite(width)) return lines;
-  const room = Math.max(width, 10);
-  return lines.flatMap((line) =>
-    SIMPLE.test(line)
-      ? wrapSimple(line, room)
-      : wrapAnsi(line, room, { hard: true, trim: false }).split('\n'),
-  );
+  return Number.isFinite(width)
+    ? lines.flatMap((line) => rowsOf(line, Math.max(width, 10)))
+    : lines;
 }
 
-function wrapSimple(line: string, width: number): string[] {
+function rowsOf(line: string, width: number): string[] {
   const rows = [];
-  let start = 0;
-  while (line.length - start > width) {
-    const space = line.slice(start, start + width + 1).lastIndexOf(' ');
-    rows.push(line.slice(start, start + (space > 0 ? space : width)));
-    start += space > 0 ? space + 1 : width;
+  let rest = line;
+  for (let row; (row = startOf(rest, width)) !== rest;) {
+    const space = rest[row.length] === ' ' ? row.length : row.lastIndexOf(' ');
+    rows.push(space > 0 ? row.slice(0, space) : row);
+    rest = rest.slice(space > 0 ? space + 1 : row.length);
   }
-  rows.push(line.slice(start));
-  return rows;
+  return [...rows, rest];
+}
+
+/** As much of the line as fits. */
+function startOf(line: string, width: number): string {
+  let start = line.length > width ? cut(line, width) : line;
+  for (let excess; (excess = columnsOf(start) - width) > 0;) {
+    start = cut(start, start.length - Math.ceil(excess / 2));
+  }
+  return start;
 }
 
 export function dollars(usd: number): string {

@@ -1,6 +1,5 @@
-import stringWidth from 'string-width';
 import type { RefineEvent } from '../refine/events.js';
-import { counted, dollars, duration, fit, wrap, type Look } from './layout.js';
+import { columnsOf, counted, dollars, duration, fit, wrap, type Look } from './layout.js';
 import { loopSummary, tournamentSummary } from './summary.js';
 
 type Of<Type> = Extract<RefineEvent, { type: Type }>;
@@ -102,18 +101,30 @@ function toolLines(
   }
   const call = fit(`${mark} ${tool} ${subject}`, Math.floor(width * 0.65));
   const rest = lines > 1 ? ` (${lines} lines)` : '';
-  const room = width - stringWidth(call) - rest.length - 3;
+  const room = width - columnsOf(call) - rest.length - 3;
   const result = fit(preview.trimStart().split('\n', 1)[0] || 'no output', room);
   return [`${callColor(call)}${resultColor(` → ${result}${rest}`)}`];
 }
 
-function denial({ tool, subject }: Of<'tool-denied'>, { width, colors }: Look): string[] {
-  const program = /^[\w./-]+/.exec(subject)?.[0];
-  const rule = tool === 'Bash' && program ? `Bash(${program} *)` : tool;
-  const advice = `To allow it, add --allowed-tools "${rule}". To allow everything, add --dangerously-skip-permissions.`;
-  return [...wrap(`Denied: ${tool} ${subject}`, width), ...indented(advice, width)].map(
-    colors.yellow,
-  );
+function denial({ tool, subject }: Of<'tool-denied'>, { width, colors, verbose }: Look): string[] {
+  const programs = tool === 'Bash' ? programsIn(subject) : [];
+  const rules = programs.length > 0 ? programs.map((program) => `Bash(${program} *)`) : [tool];
+  const title = `Denied: ${tool} ${subject}`;
+  const lines = [
+    ...(verbose ? wrap(title, width) : [fit(title, width)]),
+    ...indented(`To allow it, add --allowed-tools "${rules.join(',')}"`, width),
+    ...indented('To allow everything, add --dangerously-skip-permissions', width),
+  ];
+  return lines.map(colors.yellow);
+}
+
+/** The CLI wants a rule for each program in a command line. */
+function programsIn(command: string): string[] {
+  const [line = ''] = command.replace(/'[^']*'|"[^"]*"/g, '').split('\n', 1);
+  const starts = line
+    .split(/&&|[;|]/)
+    .map((part) => /^\s*((?:[\w./-]+=\S* +)*[\w./-]+)/.exec(part));
+  return [...new Set(starts.flatMap((start) => start?.[1] ?? []))];
 }
 
 function agentEnd({ ending, reason, costUsd, ms }: Of<'agent-end'>, look: Look): string[] {
@@ -134,7 +145,7 @@ function commandEnd({ command, passed, output, ms }: Of<'command-end'>, look: Lo
 
 function verdict({ match, reason }: Of<'verdict'>, { width, colors }: Look): string[] {
   const { holder, rival, winner, opinions } = match;
-  const title = `${winner} beats ${winner === holder ? rival : holder}: ${reason}`;
+  const title = `${winner} beats ${winner === holder ? rival : holder}. ${reason}.`;
   return [
     ...wrap(title, width).map(colors.bold),
     ...opinions.flatMap(({ a, b, verdict }) => {

@@ -36,12 +36,14 @@ export async function shell(
   line: string,
   options: RunOptions = {},
 ): Promise<ShellResult> {
-  const { exitCode, stdout, stderr } = await run(
+  const { exitCode, stdout, stderr, timedOut } = await run(
     sandbox,
     { argv: ['sh', '-c', `exec 2>&1; ${line}`], cwd, network: true },
     { keepLast: OUTPUT_KEPT, ...options },
   );
-  return { passed: exitCode === 0, output: (stdout + stderr).slice(-OUTPUT_KEPT) };
+  const output =
+    stdout + stderr + (timedOut ? '\nThe command ran out of time and was stopped.\n' : '');
+  return { passed: exitCode === 0 && !timedOut, output: output.slice(-OUTPUT_KEPT) };
 }
 
 /** A folder that an agent works in. Nothing here touches it except through the sandbox. */

@@ -86,7 +86,8 @@ async function write(arena: Arena, candidate: Candidate, worktree: Worktree, job
     return arena.save();
   }
   if (!arena.interruptedBy(ending)) {
-    eliminate(arena, candidate, { kind: 'failed', reason: whyUnfinished(ending) });
+    const kind = ending.kind === 'over-budget' ? ending.kind : 'failed';
+    eliminate(arena, candidate, { kind, reason: whyUnfinished(ending) });
   }
   if (!incumbent && !arena.options.save) {
     // Nothing will resume this, and there is no other candidate: keep what there is.

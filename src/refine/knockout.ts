@@ -80,7 +80,7 @@ function decide({ holder, rival, opinions }: Match): { upset: boolean; reason: s
     return { upset: false, reason: `The verdict changed with the order, so ${holder} stays` };
   }
   const upset = first.worse === holder;
-  return { upset, reason: `Judged worse than ${upset ? rival : holder} in both orders` };
+  return { upset, reason: `The judge preferred ${upset ? rival : holder} in both orders` };
 }
 
 async function ask(arena: Arena, opinion: Opinion, prompt: string, share: number): Promise<void> {

@@ -14,7 +14,7 @@ const candidateSchema = z.object({
   failing: z.array(z.object({ command: z.string(), output: z.string() })).optional(),
   lost: z
     .object({
-      kind: z.enum(['failed', 'unchanged', 'failed-verify', 'outranked']),
+      kind: z.enum(['failed', 'over-budget', 'unchanged', 'failed-verify', 'outranked']),
       reason: z.string(),
     })
     .optional(),

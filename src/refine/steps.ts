@@ -35,7 +35,7 @@ export async function callAgent<Answer>(
     ...request,
     budgetUsd: Number.isFinite(budgetUsd) ? budgetUsd : undefined,
     signal,
-    onEvent: (event) => onEvent({ ...event, actor }),
+    onEvent: (event) => onEvent({ actor, ...event }),
   });
   const { ending, costUsd } = run;
   const reason = ending.kind === 'finished' ? undefined : whyUnfinished(ending);

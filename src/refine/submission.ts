@@ -7,7 +7,10 @@ import { weakenedTests } from './weakened-tests.js';
 
 /** Two diffs of this many characters leave a model room to think. */
 const DIFF_LIMIT = 150_000;
+const FILES_LIMIT = 500;
 const FINDINGS_LIMIT = 30;
+/** How much of a diff is read at all. An unignored dependency folder can make it any size. */
+const READ_LIMIT = 16_000_000;
 
 /** Gathers what the judge is shown of a candidate. None of it says which one is the incumbent. */
 export async function submissionOf(
@@ -19,16 +22,19 @@ export async function submissionOf(
   const diffFrom = async (commit: string) => {
     const env = configEnv({ 'core.quotePath': 'false', 'core.bigFileThreshold': '5m' });
     const args = ['diff-tree', '--patch', '--find-renames', commit, candidate.commit];
-    return (await repository(args, { env })).split(/^(?=diff --git )/m);
+    return (await repository(args, { env, keepLast: READ_LIMIT })).split(/^(?=diff --git )/m);
   };
   const files = await diffFrom(base);
   // A test that the incumbent added and a challenger dropped leaves no trace against the base.
   const sinceIncumbent = candidate === incumbent ? [] : await diffFrom(incumbent.commit);
+  const whole = files.length <= FILES_LIMIT && files[0]?.startsWith('diff --git ');
   const findings = new Set([
+    ...(whole ? [] : ['is so large that some of its files are not shown']),
     ...(candidate.failing ?? []).map(({ command }) => `fails \`${command}\``),
     ...[...files, ...sinceIncumbent].flatMap(weakenedTests),
   ]);
-  return { diff: fitted(files, DIFF_LIMIT), findings: [...findings].slice(0, FINDINGS_LIMIT) };
+  const diff = fitted(files.slice(0, FILES_LIMIT), DIFF_LIMIT);
+  return { diff, findings: [...findings].slice(0, FINDINGS_LIMIT) };
 }
 
 /** Cuts the longest files first, so that a lock file cannot crowd out the code. */

@@ -20,6 +20,12 @@ test('a command line gives the end of both its outputs, in order', async () => {
   expect([passed, output.length, output.slice(-7)]).toEqual([false, 20_000, '100000\n']);
 });
 
+test('a command that runs out of time fails, and says so', async () => {
+  const { sandbox, folder } = await start();
+  const result = await shell(sandbox, folder, 'sleep 600', { timeoutMs: 10 });
+  expect(result).toEqual({ passed: false, output: expect.stringContaining('ran out of time') });
+});
+
 test('setup stops at the first command that fails', async () => {
   const { worktree, folder } = await start();
   const failure = await worktree.setUp(['true', 'echo broken; false', 'touch later']);
