@@ -1,0 +1,46 @@
+import { run, type Ran, type RunOptions } from '../sandbox/run.js';
+import type { Sandbox } from '../sandbox/sandbox.js';
+
+export interface GitOptions extends RunOptions {
+  env?: Record<string, string>;
+}
+
+/** Git, bound to one folder and one sandbox. */
+export interface Git {
+  /** Returns the output without its last newline, and throws if git fails. */
+  (args: string[], options?: GitOptions): Promise<string>;
+  /** For the commands whose exit code is the answer. */
+  attempt(args: string[], options?: GitOptions): Promise<Ran>;
+}
+
+export class GitError extends Error {
+  constructor(
+    args: string[],
+    readonly stderr: string,
+  ) {
+    super(`git ${args[0]} failed: ${stderr.trim()}`);
+  }
+}
+
+export function gitIn(sandbox: Sandbox, cwd: string, baseEnv: Record<string, string> = {}): Git {
+  const attempt = (args: string[], { env, ...options }: GitOptions = {}) =>
+    run(sandbox, { argv: ['git', ...args], cwd, env: { ...baseEnv, ...env } }, options);
+  const git = async (args: string[], options?: GitOptions) => {
+    const { exitCode, stdout, stderr } = await attempt(args, options);
+    if (exitCode !== 0) throw new GitError(args, stderr || stdout);
+    return stdout.replace(/\n$/, '');
+  };
+  return Object.assign(git, { attempt });
+}
+
+/** Settings for git as variables, which keeps them out of both files and arguments. */
+export function configEnv(config: Record<string, string>): Record<string, string> {
+  const entries = Object.entries(config);
+  return Object.fromEntries([
+    ['GIT_CONFIG_COUNT', String(entries.length)],
+    ...entries.flatMap(([key, value], index) => [
+      [`GIT_CONFIG_KEY_${index}`, key],
+      [`GIT_CONFIG_VALUE_${index}`, value],
+    ]),
+  ]) as Record<string, string>;
+}

@@ -1,0 +1,96 @@
+import { posix } from 'node:path';
+import type { Git } from './git.js';
+
+/** What a repository says about how to work in it. */
+export interface Project {
+  /** The conventions file, then the files that it imports. */
+  conventions: { path: string; text: string }[];
+  template?: string;
+  makefile?: string;
+}
+
+const MAX_FILE_BYTES = 500_000;
+const MAX_CONVENTIONS_CHARACTERS = 200_000;
+const MAX_IMPORTS = 50;
+
+const CONVENTIONS = [/^claude\.md$/i, /^\.claude\/claude\.md$/i, /^agents\.md$/i];
+const TEMPLATES = [/^\.github\/[^/]+$/, /^[^/]+$/, /^docs\/[^/]+$/];
+const TEMPLATE_NAME = /(^|\/)pull_request_template(\.md|\.txt)?$/i;
+const MAKEFILES = [/^GNUmakefile$/, /^makefile$/, /^Makefile$/];
+
+/** Reads from the mirror, so a link can lead only to another file of the same commit. */
+export async function readProject(git: Git, commit: string): Promise<Project> {
+  const list = async (...folders: string[]) =>
+    (await git(['ls-tree', '-z', '--name-only', commit, '--', ...folders])).split('\0');
+  const read = (path: string | undefined) => readFile(git, commit, path);
+  const paths = await list('.', '.github/', '.claude/', 'docs/');
+  const first = (patterns: RegExp[], among = paths) =>
+    patterns.flatMap((pattern) => among.filter((path) => pattern.test(path)))[0];
+
+  const readTemplate = async () => {
+    const named = paths.filter((path) => TEMPLATE_NAME.test(path));
+    const file =
+      first(
+        TEMPLATES,
+        named.filter((path) => /\.\w+$/.test(path)),
+      ) ?? first(TEMPLATES, named);
+    if (!file) return undefined;
+    return (await read(file)) ?? read((await list(`${file}/`))[0]);
+  };
+  const [conventions, template, makefile] = await Promise.all([
+    withImports(first(CONVENTIONS), read),
+    readTemplate(),
+    read(first(MAKEFILES)),
+  ]);
+  return { conventions, template, makefile };
+}
+
+/** `make lint` and `make test`, where the Makefile has them. */
+export function makeCommands({ makefile = '' }: Project): string[] {
+  const rules = [...makefile.matchAll(/^([^\s:=#][^:=#\n]*):(?!:?=)/gm)];
+  const targets = rules.flatMap(([, names = '']) => names.trim().split(/\s+/));
+  return ['lint', 'test'].filter((name) => targets.includes(name)).map((name) => `make ${name}`);
+}
+
+/** Which of the changed files decide what the commands do. A pass means less once they change. */
+export function scriptsAmong(changed: string[], commands: string[], project: Project): string[] {
+  const text = commands.join('\n');
+  const usesMake = /\bmake\b/.test(text);
+  return changed.filter(
+    (path) =>
+      text.includes(path) ||
+      (usesMake && /(^|\/)(GNUmakefile|[Mm]akefile)$|\.mk$/.test(path)) ||
+      (usesMake && /\.(sh|bash|py|pl|[cm]?js)$/.test(path) && project.makefile?.includes(path)) ||
+      (/\b(npm|yarn|pnpm)\b/.test(text) && path === 'package.json'),
+  );
+}
+
+async function withImports(
+  start: string | undefined,
+  read: (path: string) => Promise<string | undefined>,
+): Promise<Project['conventions']> {
+  const files = [];
+  const paths = new Set(start ? [start] : []);
+  let room = MAX_CONVENTIONS_CHARACTERS;
+  for (const path of paths) {
+    const text = await read(path);
+    if (text === undefined || room <= 0) continue;
+    files.push({ path, text: text.slice(0, room) });
+    room -= text.length;
+    const prose = text.replace(/```[^]*?```|`[^`\n]*`/g, '');
+    for (const [, name = ''] of prose.matchAll(/(?:^|\s)@([\w.][\w./-]*\w)/g)) {
+      const imported = posix.join(posix.dirname(path), name);
+      if (paths.size < MAX_IMPORTS && !imported.startsWith('..')) paths.add(imported);
+    }
+  }
+  return files;
+}
+
+async function readFile(git: Git, commit: string, path: string | undefined) {
+  if (!path) return undefined;
+  const found = await git(['cat-file', '--batch-check', '--follow-symlinks'], {
+    input: `${commit}:${path}\n`,
+  });
+  const [, id, bytes] = /^(\w+) blob (\d+)$/.exec(found) ?? [];
+  return id && Number(bytes) <= MAX_FILE_BYTES ? git(['cat-file', 'blob', id]) : undefined;
+}
