@@ -1,0 +1,56 @@
+import { dayOf } from './day.js';
+import type { Item } from './item.js';
+import type { Store } from './store.js';
+
+type Spender = Pick<Item, 'spentUsd' | 'totalUsd'>;
+
+/** Every dollar passes through here. A run is charged in full up front, and refunded after. */
+export class Ledger {
+  /** Runs whose unspent part will come back. */
+  openRuns = 0;
+
+  constructor(
+    private readonly store: Store,
+    private readonly dailyUsd: number,
+    private readonly now: () => number,
+  ) {}
+
+  get dayLeft(): number {
+    return this.dailyUsd - (this.store.state.spend[dayOf(this.now())] ?? 0);
+  }
+
+  /**
+   * Saves the reservation, then runs. If the cost never comes, because of a crash or an error, the
+   * whole of it stays charged. The caller saves the settlement, with whatever the run produced.
+   */
+  async spend<Run extends { costUsd: number | undefined }>(
+    spender: Spender | undefined,
+    reservedUsd: number,
+    run: () => Promise<Run>,
+  ): Promise<Run> {
+    const day = dayOf(this.now());
+    const charge = (usd: number) => {
+      const { spend } = this.store.state;
+      spend[day] = add(spend[day] ?? 0, usd);
+      if (!spender) return;
+      spender.spentUsd = add(spender.spentUsd, usd);
+      spender.totalUsd = add(spender.totalUsd, usd);
+    };
+    charge(reservedUsd);
+    this.openRuns++;
+    try {
+      await this.store.save().catch((error: unknown) => {
+        charge(-reservedUsd);
+        throw error;
+      });
+      const result = await run();
+      charge((result.costUsd ?? reservedUsd) - reservedUsd);
+      return result;
+    } finally {
+      this.openRuns--;
+    }
+  }
+}
+
+/** To a millionth of a dollar, so that a refund leaves no dust. */
+const add = (one: number, other: number) => Math.round((one + other) * 1e6) / 1e6;
