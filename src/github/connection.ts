@@ -1,0 +1,147 @@
+import type { Logger } from 'pino';
+import { Probot, ProbotOctokit } from 'probot';
+import type { HostSettings } from '../config/host.js';
+import type { Secrets } from '../text/redact.js';
+import { Transport } from './transport.js';
+
+export interface ConnectionOptions {
+  auth: HostSettings['auth'];
+  apiUrl: string;
+  log: Logger;
+  secrets: Secrets;
+  now: () => number;
+  /** Ends every request that is under way. */
+  signal: AbortSignal;
+  /** The unit of waiting before a retry. */
+  retryBaseMs?: number;
+  /** Whether writes are a second apart, as GitHub asks. */
+  spaceWrites?: boolean;
+}
+
+interface Clients {
+  app: ProbotOctokit;
+  reader: ProbotOctokit;
+  writer: ProbotOctokit;
+}
+
+const TOKEN_LIFE_MS = 3_600_000;
+
+/** The way to GitHub for one installation, or with no installation for the App or the token. */
+export class Connection {
+  private readonly transport: Transport;
+  /** The reader's and the writer's, which the redaction already knows. */
+  private tokens: string[] = [];
+  private clients: Promise<Clients> | undefined;
+
+  constructor(
+    private readonly options: ConnectionOptions,
+    private readonly installationId?: number,
+  ) {
+    this.transport = new Transport(new URL(options.apiUrl).origin, options.now, options.signal);
+  }
+
+  get pausedUntil(): number {
+    return this.transport.pausedUntil;
+  }
+
+  /** Reads are retried, and never wait behind writes. */
+  read<T>(call: (octokit: ProbotOctokit) => Promise<T>): Promise<T> {
+    return this.use(({ reader }) => call(reader));
+  }
+
+  /** Writes are spaced, and never retried: one that failed may still have taken effect. */
+  write<T>(call: (octokit: ProbotOctokit) => Promise<T>): Promise<T> {
+    return this.use(({ writer }) => call(writer));
+  }
+
+  /** A token for git. An App's is new, and good for this one repository. */
+  async gitToken(repositoryId: number): Promise<string> {
+    const { auth, secrets, now } = this.options;
+    if (auth.kind === 'token') return auth.token;
+    const { data } = await this.use(({ app }) =>
+      app.rest.apps.createInstallationAccessToken({
+        installation_id: this.installationId ?? 0,
+        repository_ids: [repositoryId],
+      }),
+    );
+    secrets.add(data.token, { expiresAt: now() + TOKEN_LIFE_MS });
+    return data.token;
+  }
+
+  /** Probot keeps a token that GitHub has refused, so a 401 gets new clients and one more try. */
+  private async use<T>(call: (clients: Clients) => Promise<T>): Promise<T> {
+    const clients = (this.clients ??= this.connect());
+    try {
+      return await call(await clients);
+    } catch (error) {
+      if (statusOf(error) !== 401 || this.installationId === undefined) throw error;
+      if (this.clients === clients) this.clients = this.connect();
+      return call(await this.clients);
+    }
+  }
+
+  private async connect(): Promise<Clients> {
+    const { auth, apiUrl, log, retryBaseMs = 500, spaceWrites = true } = this.options;
+    const retry = {
+      retries: 2,
+      retryAfterBaseValue: retryBaseMs,
+      doNotRetry: [400, 401, 403, 404, 405, 409, 410, 422, 429, 451],
+    };
+    const signIn = (options: object, installationId?: number) =>
+      new Probot({
+        ...(auth.kind === 'app'
+          ? { appId: auth.appId, privateKey: auth.privateKey }
+          : { githubToken: auth.token }),
+        baseUrl: apiUrl,
+        log,
+        request: { fetch: this.fetch },
+        // Probot ignores these options unless they come from a function.
+        Octokit: ProbotOctokit.defaults((given: object) => ({ ...given, ...options })),
+      }).auth(installationId);
+    const reading = { retry, throttle: { enabled: false } };
+    const writing = {
+      retry: { enabled: false },
+      throttle: {
+        enabled: spaceWrites,
+        id: String(this.installationId),
+        triggersNotification: () => false,
+        // The transport pauses the installation, where the plugin would block one call for an hour.
+        onRateLimit: () => false,
+        onSecondaryRateLimit: () => false,
+      },
+    };
+    const [app, reader, writer] = await Promise.all([
+      signIn(reading),
+      signIn(reading, this.installationId),
+      signIn(writing, this.installationId),
+    ]);
+    return { app, reader, writer };
+  }
+
+  private readonly fetch = (url: string, init: RequestInit) => {
+    const headers = new Headers(init.headers);
+    headers.set('x-github-api-version', '2022-11-28');
+    const token = /^token (.+)/.exec(headers.get('authorization') ?? '')?.[1];
+    if (token && this.installationId !== undefined && !this.tokens.includes(token)) {
+      this.tokens = [token, ...this.tokens.slice(0, 1)];
+      this.options.secrets.add(token, { expiresAt: this.options.now() + TOKEN_LIFE_MS });
+    }
+    // The one way out to GitHub, so the one place to keep secrets in.
+    const body = typeof init.body === 'string' ? this.options.secrets.redact(init.body) : init.body;
+    return this.transport.fetch(url, { ...init, headers, body });
+  };
+}
+
+export function statusOf(error: unknown): number | undefined {
+  return (error as { status?: number } | undefined)?.status;
+}
+
+/** Turns GitHub's "there is no such thing" into undefined. Any other failure stays unknown. */
+export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (statusOf(error) === 404 || statusOf(error) === 410) return undefined;
+    throw error;
+  }
+}

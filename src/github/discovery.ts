@@ -1,0 +1,205 @@
+import type { ProbotOctokit } from 'probot';
+import { Connection, unlessMissing, type ConnectionOptions } from './connection.js';
+import type { Repository, Self } from './repository.js';
+
+export interface DiscoveryOptions extends ConnectionOptions {
+  /** Empty means the account that owns the App. */
+  owners: string[];
+  repos: string[];
+}
+
+export interface Served {
+  repositories: Repository[];
+  /** False if an account's list could not be read. */
+  complete: boolean;
+  /** Whether GitHub has said that a repository we would serve is archived or out of reach. */
+  isWithdrawn: (repository: { id: number; name: string }) => boolean;
+}
+
+interface Listed {
+  id: number;
+  node_id: string;
+  name: string;
+  full_name: string;
+  owner: { login: string };
+  clone_url?: string;
+  archived?: boolean;
+  disabled?: boolean;
+}
+
+interface Account {
+  connection: Connection;
+  repositories: Repository[];
+  /** False while its list cannot be read, and the last one stands in. */
+  known: boolean;
+}
+
+const PAGE_SIZE = 100;
+
+/** Finds out who Oompa is, and which repositories it serves now. */
+export class Discovery {
+  readonly root: Connection;
+  private readonly accounts = new Map<string, Account>();
+  private readonly installations = new Map<number, Connection>();
+  private identity: { self: Self; owners: string[] } | undefined;
+
+  constructor(private readonly options: DiscoveryOptions) {
+    this.root = new Connection(options);
+  }
+
+  async self(): Promise<Self> {
+    return (await this.identify()).self;
+  }
+
+  /** The accounts that GitHub has told to wait. */
+  pauses(): { owner: string; until: number }[] {
+    return [...this.accounts]
+      .map(([owner, { connection }]) => ({ owner, until: connection.pausedUntil }))
+      .filter(({ until }) => until > this.options.now());
+  }
+
+  async serve(): Promise<Served> {
+    const { owners } = await this.identify();
+    const settled = owners.every((owner) => this.accounts.get(owner)?.known);
+    if (!settled) await this.findAccounts(owners);
+    await Promise.all([...this.accounts].map(([owner, account]) => this.list(owner, account)));
+    const repositories = [...this.accounts.values()].flatMap((account) => account.repositories);
+    const isWithdrawn = ({ id, name }: { id: number; name: string }) => {
+      const [owner = '', repo = ''] = name.toLowerCase().split('/');
+      const wanted = names(owners, owner) && names(this.options.repos, repo);
+      const known = this.accounts.get(owner)?.known ?? true;
+      return wanted && known && !repositories.some((repository) => repository.id === id);
+    };
+    const complete = [...this.accounts.values()].every(({ known }) => known);
+    return { repositories, complete, isWithdrawn };
+  }
+
+  private async identify() {
+    if (this.identity) return this.identity;
+    const { auth, owners } = this.options;
+    const wanted = owners.map((owner) => owner.toLowerCase());
+    if (auth.kind === 'token') {
+      const { data } = await this.root.read(({ rest }) => rest.users.getAuthenticated());
+      // Never the token's owner: that would sign an AI's work with a person's name.
+      const author = { name: 'Oompa', email: 'oompa@noreply.invalid' };
+      return (this.identity = { self: { login: data.login, bot: false, author }, owners: wanted });
+    }
+    const { data: app } = await this.root.read(({ rest }) => rest.apps.getAuthenticated());
+    if (!app?.slug) throw new Error('GitHub did not say which App this is.');
+    if (wanted.length === 0 && 'login' in app.owner) wanted.push(app.owner.login.toLowerCase());
+    await this.findAccounts(wanted);
+    const [account] = this.accounts.values();
+    if (!account) throw new Error(notInstalled(wanted, app.html_url));
+    const name = `${app.slug}[bot]`;
+    const { data: bot } = await account.connection.read(({ rest }) =>
+      rest.users.getByUsername({ username: name }),
+    );
+    const author = { name, email: `${bot.id}+${name}@users.noreply.github.com` };
+    return (this.identity = { self: { login: app.slug, bot: true, author }, owners: wanted });
+  }
+
+  private async findAccounts(owners: string[]): Promise<void> {
+    const found = new Map<string, Connection>();
+    if (this.options.auth.kind === 'token') {
+      for (const owner of owners) found.set(owner, this.root);
+    } else {
+      const installations = await everyPage(this.root, ({ rest }, page) =>
+        rest.apps.listInstallations(page),
+      );
+      for (const { id, account } of installations) {
+        const owner = account?.login?.toLowerCase();
+        if (!owner || !names(owners, owner)) continue;
+        const connection = this.installations.get(id) ?? new Connection(this.options, id);
+        this.installations.set(id, connection);
+        found.set(owner, connection);
+      }
+    }
+    for (const owner of this.accounts.keys()) if (!found.has(owner)) this.accounts.delete(owner);
+    for (const [owner, connection] of found) {
+      if (this.accounts.get(owner)?.connection === connection) continue;
+      this.accounts.set(owner, { connection, repositories: [], known: false });
+    }
+  }
+
+  private async list(owner: string, account: Account): Promise<void> {
+    const { connection } = account;
+    try {
+      account.repositories = (await this.wanted(owner, connection))
+        .filter((listed) => !listed.archived && !listed.disabled)
+        .map((listed) => ({
+          id: listed.id,
+          nodeId: listed.node_id,
+          owner: listed.owner.login,
+          name: listed.name,
+          fullName: listed.full_name,
+          cloneUrl: listed.clone_url ?? '',
+          connection,
+        }));
+      account.known = true;
+    } catch (error) {
+      account.known = false;
+      this.options.log.warn({ err: error }, `Could not list the repositories of ${owner}`);
+    }
+  }
+
+  private async wanted(owner: string, connection: Connection): Promise<Listed[]> {
+    const { auth, repos, log } = this.options;
+    if (repos.includes('*')) return reachable(auth.kind, owner, connection);
+    const installed = auth.kind === 'app' ? await reachable('app', owner, connection) : undefined;
+    const found = new Map<number, Listed>();
+    for (const repo of repos) {
+      // Asking by name follows a rename.
+      const listed =
+        installed?.find(({ name }) => names([repo], name)) ??
+        (await unlessMissing(connection.read(({ rest }) => rest.repos.get({ owner, repo }))))?.data;
+      if (listed && (installed?.some(({ id }) => id === listed.id) ?? true)) {
+        found.set(listed.id, listed);
+      } else {
+        log.warn(`Cannot reach ${owner}/${repo}. Check its name, and that Oompa has access to it.`);
+      }
+    }
+    return [...found.values()];
+  }
+}
+
+function notInstalled(owners: string[], appUrl: string): string {
+  return `The App is not installed on ${owners.join(' or ')}. Install it at ${appUrl}/installations/new`;
+}
+
+function names(list: string[], name: string): boolean {
+  return list.some((entry) => entry === '*' || entry.toLowerCase() === name.toLowerCase());
+}
+
+async function reachable(kind: string, owner: string, connection: Connection): Promise<Listed[]> {
+  if (kind === 'app') {
+    return everyPage(connection, async ({ rest }, page) => {
+      const { data, headers } = await rest.apps.listReposAccessibleToInstallation(page);
+      return { data: data.repositories, headers };
+    });
+  }
+  const ofOrganisation = await unlessMissing(
+    everyPage(connection, ({ rest }, page) => rest.repos.listForOrg({ org: owner, ...page })),
+  );
+  return (
+    ofOrganisation ??
+    everyPage(connection, ({ rest }, page) => rest.repos.listForUser({ username: owner, ...page }))
+  );
+}
+
+/** Asks for the page after a full one too, since a 304 repeats a `link` header that may be stale. */
+async function everyPage<T>(
+  connection: Connection,
+  list: (
+    octokit: ProbotOctokit,
+    page: { page: number; per_page: number },
+  ) => Promise<{ data: T[]; headers: { link?: string } }>,
+): Promise<T[]> {
+  const all: T[] = [];
+  for (let page = 1; ; page++) {
+    const { data, headers } = await connection.read((octokit) =>
+      list(octokit, { page, per_page: PAGE_SIZE }),
+    );
+    all.push(...data);
+    if (data.length < PAGE_SIZE && !headers.link?.includes('rel="next"')) return all;
+  }
+}

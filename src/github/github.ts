@@ -1,0 +1,72 @@
+import { LRUCache } from 'lru-cache';
+import { Listener } from './comments.js';
+import { Discovery, type DiscoveryOptions } from './discovery.js';
+import { readJobLog } from './job-log.js';
+import { issuesWithPulls, poll, type PollQuestion } from './poll.js';
+import { readItem, type ItemQuestion } from './read-item.js';
+import type { Repository } from './repository.js';
+import type { ReadSettings, SettingsReading } from './settings-files.js';
+import { Trust } from './trust.js';
+import { readRecent } from './watch.js';
+import {
+  acknowledge,
+  addLabel,
+  comment,
+  editComment,
+  openPull,
+  removeLabel,
+  reply,
+} from './writes.js';
+
+export interface GitHubOptions extends DiscoveryOptions {
+  label: string;
+  trust: string[];
+  readSettings: ReadSettings;
+}
+
+/** All that the worker asks of GitHub. */
+export type GitHub = ReturnType<typeof connectGitHub>;
+
+export function connectGitHub(options: GitHubOptions) {
+  const discovery = new Discovery(options);
+  const trust = new Trust(options.trust, options.now);
+  const parsed = new LRUCache<string, SettingsReading>({
+    max: 200,
+    memoMethod: (files) => options.readSettings(JSON.parse(files) as Parameters<ReadSettings>[0]),
+  });
+  const readSettings: ReadSettings = (files) => parsed.memo(JSON.stringify(files));
+
+  return {
+    self: () => discovery.self(),
+    serve: () => discovery.serve(),
+    pauses: () => discovery.pauses(),
+    readRecent,
+    readJobLog,
+    /** The repositories must be of one installation. */
+    poll: async (repositories: Repository[], tracked: PollQuestion['tracked']) =>
+      repositories[0]
+        ? poll(repositories[0].connection, repositories, {
+            label: options.label,
+            readSettings,
+            tracked,
+          })
+        : [],
+    issuesWithPulls: async (repository: Repository) =>
+      issuesWithPulls(repository, await discovery.self()),
+    async readItem(repository: Repository, number: number, known?: ItemQuestion['known']) {
+      const listener = new Listener(await discovery.self(), (actor) =>
+        trust.allows(repository, actor),
+      );
+      const label = options.label.toLowerCase();
+      return readItem({ repository, number, known, label, listener, readSettings });
+    },
+    gitToken: (repository: Repository) => repository.connection.gitToken(repository.id),
+    comment,
+    editComment,
+    reply,
+    openPull,
+    addLabel,
+    removeLabel,
+    acknowledge,
+  };
+}

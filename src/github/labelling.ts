@@ -1,0 +1,77 @@
+import type { Listener } from './comments.js';
+import type { List } from './graphql.js';
+import { ACTOR, isSelf, type Actor } from './trust.js';
+
+export interface EventNode {
+  __typename: 'LabeledEvent' | 'UnlabeledEvent' | 'RenamedTitleEvent';
+  id: string;
+  createdAt: string;
+  actor: Actor;
+  label?: { name: string };
+}
+
+export interface EditNode {
+  editedAt: string;
+  editor: Actor;
+}
+
+const EVENT = `id createdAt actor ${ACTOR}`;
+
+export const events = (on: string): List => ({
+  on,
+  field: 'timelineItems',
+  filter: 'itemTypes: [LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT]',
+  select: `__typename
+    ... on LabeledEvent { ${EVENT} label { name } }
+    ... on UnlabeledEvent { ${EVENT} label { name } }
+    ... on RenamedTitleEvent { ${EVENT} }`,
+});
+
+export const edits = (on: string): List => ({
+  on,
+  field: 'userContentEdits',
+  select: `editedAt editor ${ACTOR}`,
+});
+
+export interface Labelling {
+  /** The latest application by a trusted person, even if the label has since come off. */
+  latest?: { id: string; at: number };
+  standing: boolean;
+  /** The label is on, but the event that says who put it there is not listed yet. */
+  lagging: boolean;
+}
+
+export async function readLabelling(
+  { self, trusts }: Listener,
+  timeline: EventNode[],
+  label: string,
+  present: boolean,
+): Promise<Labelling> {
+  const history = timeline.filter((event) => event.label?.name.toLowerCase() === label);
+  const lagging = present && history.at(-1)?.__typename !== 'LabeledEvent';
+  for (const [index, event] of [...history.entries()].reverse()) {
+    if (event.__typename !== 'LabeledEvent' || !(await trusts(event.actor))) continue;
+    const later = history.slice(index + 1);
+    // We take the label off after a failure, and may do so just as a person applies it anew.
+    const removedByUs = later.every(({ actor }) => self.bot && isSelf(actor, self));
+    const standing = later.length === 0 ? present : removedByUs;
+    return { latest: { id: event.id, at: Date.parse(event.createdAt) }, standing, lagging };
+  }
+  return { standing: false, lagging };
+}
+
+/** Labelling vouches for the text as it stood. An edit in the same second may have come after. */
+export async function isVouchedFor(
+  { trusts }: Listener,
+  since: number,
+  timeline: EventNode[],
+  bodyEdits: EditNode[],
+): Promise<boolean> {
+  const renames = timeline
+    .filter((event) => event.__typename === 'RenamedTitleEvent')
+    .map(({ createdAt, actor }) => ({ editedAt: createdAt, editor: actor }));
+  for (const { editedAt, editor } of [...renames, ...bodyEdits]) {
+    if (Date.parse(editedAt) >= since && !(await trusts(editor))) return false;
+  }
+  return true;
+}

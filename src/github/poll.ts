@@ -1,0 +1,126 @@
+import { issueOf, PULL_STUB, type PullStub } from './branches.js';
+import type { Connection } from './connection.js';
+import { allOf, firstPage, query, type List, type Page } from './graphql.js';
+import { PULL_FACTS, pulseOf, SUBMITTED, TALLY, type PullPulse } from './pulse.js';
+import type { Repository, Self } from './repository.js';
+import { SETTINGS, settingsOf, type ReadSettings, type SettingsNode } from './settings-files.js';
+
+export interface Tracked {
+  number: number;
+  nodeId: string;
+  pull?: { nodeId: string };
+}
+
+export interface PollQuestion {
+  label: string;
+  readSettings: ReadSettings;
+  tracked: (repository: Repository) => Tracked[];
+}
+
+/** `pulses` has each labelled or tracked item, by number. */
+export type Polled = { repository: Repository } & (
+  { pulses: Map<number, string> } | { problem: string }
+);
+
+interface Labelled {
+  number: number;
+  updatedAt: string;
+}
+
+type RepositoryNode = SettingsNode & { issues: Page<Labelled>; pullRequests: Page<Labelled> };
+
+/** Few enough that a query stays well inside GitHub's ten seconds. */
+export const REPOSITORIES_PER_QUERY = 20;
+const NODES_PER_QUERY = 100;
+
+const TRACKED = `query Tracked($ids: [ID!]!, $checks: Boolean!) { nodes(ids: $ids) {
+  ... on Issue { updatedAt }
+  ... on PullRequest { ${PULL_FACTS} comments { totalCount } reviews(${SUBMITTED}) { totalCount } }
+  ... on PullRequest @include(if: $checks) { ${TALLY} }
+} }`;
+
+/** The shallow facts of some repositories of one installation: settings, labels, tracked work. */
+export async function poll(
+  connection: Connection,
+  repositories: Repository[],
+  { label, readSettings, tracked }: PollQuestion,
+): Promise<Polled[]> {
+  const labelled = (field: 'issues' | 'pullRequests'): List => ({
+    on: 'Repository',
+    field,
+    filter: `states: [OPEN] labels: [${JSON.stringify(label)}]`,
+    select: 'number updatedAt',
+  });
+  const { maybeNodes } = await query<{ maybeNodes: (RepositoryNode | null)[] }>(
+    connection,
+    `query Poll($ids: [ID!]!) { maybeNodes: nodes(ids: $ids) { ... on Repository {
+      ${SETTINGS} ${firstPage(labelled('issues'))} ${firstPage(labelled('pullRequests'))}
+    } } }`,
+    { ids: repositories.map(({ nodeId }) => nodeId) },
+  );
+  const found = repositories.map((repository, index) => {
+    const node = maybeNodes[index];
+    const reading = node ? settingsOf(node, readSettings) : { problem: 'GitHub does not show it.' };
+    return { repository, node, reading, items: 'settings' in reading ? tracked(repository) : [] };
+  });
+  const facts = await readFacts(
+    connection,
+    found.flatMap(({ items }) =>
+      items.flatMap((item) => [item.nodeId, item.pull?.nodeId ?? []]).flat(),
+    ),
+    found.some(({ reading }) => 'settings' in reading && reading.settings.fixCi),
+  );
+
+  const polled: Polled[] = [];
+  for (const { repository, node, reading, items } of found) {
+    if ('problem' in reading) {
+      polled.push({ repository, problem: reading.problem });
+      continue;
+    }
+    const pulses = new Map<number, string>();
+    for (const field of ['issues', 'pullRequests'] as const) {
+      for (const item of await allOf(
+        connection,
+        labelled(field),
+        repository.nodeId,
+        node?.[field],
+      )) {
+        pulses.set(item.number, pulseOf(reading.settings, item.updatedAt));
+      }
+    }
+    for (const { number, nodeId, pull } of items) {
+      const updatedAt = facts.get(nodeId)?.updatedAt;
+      pulses.set(number, pulseOf(reading.settings, updatedAt, pull && facts.get(pull.nodeId)));
+    }
+    polled.push({ repository, pulses });
+  }
+  return polled;
+}
+
+async function readFacts(connection: Connection, nodeIds: string[], checks: boolean) {
+  const facts = new Map<string, PullPulse | undefined>();
+  for (const ids of batches([...new Set(nodeIds)], NODES_PER_QUERY)) {
+    const { nodes } = await query<{ nodes: (PullPulse | null)[] }>(connection, TRACKED, {
+      ids,
+      checks,
+    });
+    ids.forEach((id, index) => facts.set(id, nodes[index] ?? undefined));
+  }
+  return facts;
+}
+
+/** The issues that have an open pull request of ours, whether or not the state remembers them. */
+export async function issuesWithPulls(repository: Repository, self: Self): Promise<number[]> {
+  const open = { on: 'Repository', field: 'pullRequests', filter: 'states: [OPEN]' };
+  const pulls = await allOf<PullStub>(
+    repository.connection,
+    { ...open, select: PULL_STUB },
+    repository.nodeId,
+  );
+  return pulls.flatMap((pull) => issueOf(pull, self) ?? []);
+}
+
+export function batches<T>(list: T[], size: number): T[][] {
+  const count = Math.ceil(list.length / size);
+  return Array.from({ length: count }, (_, index) => list.slice(index * size, (index + 1) * size));
+}

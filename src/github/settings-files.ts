@@ -1,0 +1,25 @@
+import type { RepositorySettings } from '../config/repository.js';
+
+type Blob = { text: string | null; isTruncated: boolean } | null;
+
+export interface SettingsNode {
+  own: Blob;
+  owner: { maybeShared: { file: Blob } | null };
+}
+
+export type SettingsReading = { settings: RepositorySettings } | { problem: string };
+export type ReadSettings = (files: { own?: string; organisation?: string }) => SettingsReading;
+
+const FILE = 'object(expression: "HEAD:.github/oompa.yml") { ... on Blob { text isTruncated } }';
+
+export const SETTINGS = `own: ${FILE}
+  owner { maybeShared: repository(name: ".github") { file: ${FILE} } }`;
+
+export function settingsOf({ own, owner }: SettingsNode, read: ReadSettings): SettingsReading {
+  const shared = owner.maybeShared?.file;
+  const used = own ?? shared;
+  if (used && (typeof used.text !== 'string' || used.isTruncated)) {
+    return { problem: '.github/oompa.yml is not a short text file in UTF-8.' };
+  }
+  return read({ own: own?.text ?? undefined, organisation: shared?.text ?? undefined });
+}

@@ -1,0 +1,56 @@
+import { LRUCache } from 'lru-cache';
+import { unlessMissing } from './connection.js';
+import { routeOf, type Repository, type Self } from './repository.js';
+
+/** Null is a deleted user. */
+export type Actor = { __typename: string; login: string } | null;
+export const ACTOR = '{ __typename login }';
+
+export type Trusts = (actor: Actor) => Promise<boolean>;
+
+const REMEMBERED_MS = 60_000;
+
+export const isBot = (actor: Actor) => actor?.__typename === 'Bot';
+
+export function isSelf(actor: Actor, self: Self): boolean {
+  return actor?.login === self.login && isBot(actor) === self.bot;
+}
+
+/** Says who may steer: people with write access, and whoever the host has named. */
+export class Trust {
+  private readonly answers = new LRUCache<string, { at: number; writes: Promise<boolean> }>({
+    max: 5000,
+  });
+
+  constructor(
+    private readonly named: string[],
+    private readonly now: () => number,
+  ) {}
+
+  /** Throws if GitHub cannot say, which is neither a yes nor a no. */
+  async allows(repository: Repository, actor: Actor): Promise<boolean> {
+    if (!actor) return false;
+    const login = actor.login.toLowerCase();
+    // A bot may have the same name as a person, so only `name[bot]` names it.
+    if (isBot(actor)) return this.named.includes(`${login}[bot]`);
+    if (this.named.includes(login)) return true;
+
+    const key = `${repository.id}/${login}`;
+    let answer = this.answers.get(key);
+    if (!answer || this.now() - answer.at >= REMEMBERED_MS) {
+      answer = { at: this.now(), writes: canWrite(repository, actor.login) };
+      this.answers.set(key, answer);
+      answer.writes.catch(() => this.answers.delete(key));
+    }
+    return answer.writes;
+  }
+}
+
+async function canWrite(repository: Repository, username: string): Promise<boolean> {
+  const answer = await unlessMissing(
+    repository.connection.read(({ rest }) =>
+      rest.repos.getCollaboratorPermissionLevel({ ...routeOf(repository), username }),
+    ),
+  );
+  return ['admin', 'write'].includes(answer?.data.permission ?? 'none');
+}
