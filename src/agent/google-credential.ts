@@ -4,11 +4,14 @@ import type { GoogleAuth } from 'google-auth-library';
 export type Credential = () => Promise<string>;
 
 /** Google's application default credentials. The library is large, so it loads at first use. */
-export function googleCredential(): Credential {
+export function googleCredential(keyFile?: string): Credential {
   let auth: GoogleAuth | undefined;
   return async () => {
     const library = await import('google-auth-library');
-    auth ??= new library.GoogleAuth({ scopes: 'https://www.googleapis.com/auth/cloud-platform' });
+    auth ??= new library.GoogleAuth({
+      keyFile,
+      scopes: 'https://www.googleapis.com/auth/cloud-platform',
+    });
     try {
       const token = await auth.getAccessToken();
       if (!token) throw new Error('Google gave an empty access token');

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
+import { addHostFlags } from '../config/flags.js';
 import { printError } from '../display/error.js';
 import { evolveCommand, loopCommand } from './refine-flags.js';
 
@@ -20,6 +21,10 @@ function add(command: Command, load: () => Promise<(command: Command) => Promise
   );
 }
 
+add(
+  addHostFlags(new Command('run').description('Work on labelled issues, and answer their reviews')),
+  async () => (await import('./run.js')).run,
+);
 add(loopCommand(), async () => (await import('./loop.js')).loop);
 add(evolveCommand(), async () => (await import('./evolve.js')).evolve);
 

@@ -1,0 +1,64 @@
+import { realpath } from 'node:fs/promises';
+import { join } from 'node:path';
+import which from 'which';
+import type { Agent } from '../agent/agent.js';
+import { pinnedClaude } from '../agent/claude.js';
+import { googleCredential, startForwarder } from '../agent/forwarder.js';
+import { workerAgent } from '../agent/worker-agent.js';
+import type { HostSettings } from '../config/host.js';
+import { openIsolation } from '../sandbox/isolation.js';
+import type { Isolation, Sandbox } from '../sandbox/sandbox.js';
+import { backupOf } from '../state/state-file.js';
+import type { Secrets } from '../text/redact.js';
+
+const HOUR_MS = 3_600_000;
+
+/** All that running the agent takes. */
+export interface AgentHost {
+  isolation: Isolation;
+  agentIn: (sandbox: Sandbox, directory: string) => Agent;
+  close: () => Promise<void>;
+}
+
+export async function workersClaude({ claudeBin }: Pick<HostSettings, 'claudeBin'>) {
+  const found = claudeBin ? await which(claudeBin, { nothrow: true }) : pinnedClaude();
+  if (!found)
+    throw new Error(`--claude-bin names ${claudeBin}, which is not a program that can run.`);
+  return realpath(found);
+}
+
+/** Starts the model's forwarder, and a sandbox that has passed its self-test. */
+export async function openAgentHost(settings: HostSettings, secrets: Secrets): Promise<AgentHost> {
+  const { provider, model, runTimeoutMs: timeoutMs, statePath } = settings;
+  const bin = await workersClaude(settings);
+  const google = googleCredential(settings.googleCredentialsFile);
+  let known: string | undefined;
+  const credential = async () => {
+    const token = await google();
+    if (token !== known) secrets.add((known = token), { expiresAt: Date.now() + HOUR_MS });
+    return token;
+  };
+  const forwarder = await startForwarder({ provider, credential });
+  const isolation = await openIsolation({
+    mode: settings.isolation,
+    network: settings.agentNetwork,
+    directory: settings.cloneDir,
+    path: process.env.PATH ?? '',
+    readOnly: [bin, ...settings.sandboxPaths],
+    env: settings.sandboxEnv,
+    hostPorts: [forwarder.port],
+    secrets: [...settings.secretFiles, statePath, backupOf(statePath)],
+  }).catch(async (error: unknown) => {
+    await forwarder.close();
+    throw error;
+  });
+  const onToken = (token: string) => secrets.add(token, { expiresAt: Date.now() + timeoutMs });
+  return {
+    isolation,
+    agentIn: (sandbox, directory) => {
+      const configDirectory = join(directory, 'claude');
+      return workerAgent({ sandbox, forwarder, bin, model, timeoutMs, configDirectory, onToken });
+    },
+    close: () => isolation.close().finally(() => forwarder.close()),
+  };
+}

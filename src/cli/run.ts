@@ -1,0 +1,102 @@
+import { setMaxListeners } from 'node:events';
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { loadHostSettings, type HostSettings } from '../config/host.js';
+import { createLog } from '../display/log.js';
+import { statusOf } from '../github/connection.js';
+import { connectGitHub, type GitHub } from '../github/github.js';
+import { writeHolder } from '../state/holder.js';
+import { holdLock } from '../state/lock.js';
+import { Store } from '../state/store.js';
+import { schedule } from '../worker/scheduler.js';
+import { Worker } from '../worker/worker.js';
+import { openAgentHost, type AgentHost } from './agent-host.js';
+import { gitEnvironment, githubOptions, secretsOf } from './github-access.js';
+import { sourcesOf } from './sources.js';
+
+export async function run(command: Command): Promise<number> {
+  const settings = loadHostSettings(sourcesOf(command));
+  const { statePath, cloneDir, dryRun } = settings;
+  const secrets = secretsOf(settings);
+  const log = createLog({ level: settings.logLevel, format: settings.logFormat, secrets });
+  const stop = new AbortController();
+  const { signal } = stop;
+  setMaxListeners(Infinity, signal);
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort());
+
+  let lostLock: Error | undefined;
+  const onLost = (cause: Error) => {
+    lostLock = new Error(`Stopped, because another worker may have taken over: ${cause.message}`);
+    stop.abort();
+  };
+  const closers: (() => Promise<void>)[] = [];
+  try {
+    if (!dryRun) {
+      closers.push(await holdLock(statePath, onLost));
+      await mkdir(cloneDir, { recursive: true, mode: 0o711 });
+      closers.push(await holdLock(join(cloneDir, 'folder'), onLost));
+    }
+    const store = await Store.open(statePath, log, { readOnly: dryRun });
+    const host = dryRun ? NO_AGENT : await openAgentHost(settings, secrets);
+    closers.push(host.close);
+    const shared = { log, secrets, signal, now: Date.now };
+    const github = connectGitHub(githubOptions(settings, shared));
+    await checkCredentials(github, settings);
+    const worker = new Worker({
+      ...shared,
+      ...host,
+      settings,
+      github,
+      store,
+      gitEnv: gitEnvironment(),
+    });
+    closers.push(() => (stop.abort(), worker.stop()));
+    signal.addEventListener('abort', () => void worker.stop());
+
+    if (!dryRun && host.isolation.mode === 'none') log.warn(UNISOLATED);
+    log.info(
+      { isolation: dryRun ? undefined : host.isolation.mode },
+      `Looking for \`${settings.label}\``,
+    );
+    if (settings.once) {
+      await worker.poll();
+      await worker.idle();
+      return worker.failures > 0 || lostLock ? 1 : 0;
+    }
+    const onPolled = async (dueAt: number) => {
+      if (dryRun) return;
+      await writeHolder(statePath, dueAt).catch((error: unknown) => log.warn(error));
+    };
+    await schedule(worker, { ...settings, signal, onPolled });
+    if (lostLock) throw lostLock;
+    log.info('Stopping. The next start carries on from here');
+    return 0;
+  } finally {
+    for (const close of closers.reverse()) await close();
+  }
+}
+
+const UNISOLATED = "Isolation is off: the agent has the worker's own rights, and can read its keys";
+
+function refuse(): never {
+  throw new Error('A dry run starts no agent');
+}
+
+const NO_AGENT: AgentHost = {
+  isolation: { mode: 'none', open: refuse, remove: refuse, close: refuse },
+  agentIn: refuse,
+  close: () => Promise.resolve(),
+};
+
+/** Wrong credentials stop the start. Any other trouble may pass, and is left to the polls. */
+async function checkCredentials(github: GitHub, { auth }: HostSettings): Promise<void> {
+  await github.self().catch((error: Error) => {
+    if (statusOf(error) !== 401 && statusOf(error) !== 404) return;
+    const advice =
+      auth.kind === 'app'
+        ? "Check APP_ID, the private key, --github-api-url and this machine's clock."
+        : 'Check GITHUB_TOKEN and --github-api-url.';
+    throw new Error(`GitHub refused the credentials: ${error.message}\n${advice}`);
+  });
+}

@@ -1,0 +1,59 @@
+import type { Change } from '../../state/item.js';
+import { codeBlock } from '../../text/inert.js';
+import { fail } from '../change.js';
+import type { Origin } from '../origin.js';
+import { Later, TURN, type Task } from '../task.js';
+import { handsOff } from '../view.js';
+import { Workbench } from '../workbench.js';
+
+/** Fresh, so that a label taken off or a pull request closed at the last moment is seen. */
+export const push: Task<Change> = {
+  name: 'push',
+  turn: TURN.underWay,
+  fresh: true,
+  perform: (context, change) =>
+    Workbench.use(context, async (bench) => {
+      const { item, snapshot } = context;
+      const { pull } = snapshot;
+      const branch = pull?.branch ?? item.branch;
+      // The note carries what is handed off for a pull request.
+      const pushed =
+        pull && handsOff(snapshot)
+          ? { kind: 'pushed' as const }
+          : await bench.origin.push({ branch, from: pull && change.base, to: change.head });
+      if (pushed.kind === 'refused') return fail(change, explain(pushed.reason), true);
+      const tip = pushed.kind === 'moved' ? await bench.origin.branch(branch, 'pull') : undefined;
+      if (pushed.kind === 'pushed' || (await holds(bench.origin, tip, change.head))) {
+        change.stage = 'pushed';
+      } else if (pull && tip) {
+        await replay(bench, change, tip);
+      } else if (!pull && snapshot.freeBranch !== branch) {
+        item.branch = snapshot.freeBranch;
+      } else {
+        throw new Later(`the branch ${branch} is not where GitHub shows it`);
+      }
+    }),
+};
+
+/** Whether an earlier try got through, and a person has built on it since. */
+async function holds(origin: Origin, tip: string | undefined, head = ''): Promise<boolean> {
+  return !!tip && origin.mirror.isAncestor(head, tip);
+}
+
+/** Puts our commits, and only ours, on top of a person's. If they do not fit, it starts over there. */
+async function replay(bench: Workbench, change: Change, tip: string): Promise<void> {
+  const { base = '', head = '' } = change;
+  const rebase = ['rebase', '--quiet', '--onto', tip, base];
+  const fits =
+    !change.merge &&
+    !(await bench.moveTo(head)) &&
+    (await bench.workspace.worktree.git.attempt(rebase)).exitCode === 0;
+  if (fits) Object.assign(change, { base: tip, onto: tip, stage: 'finished' });
+  else bench.context.item.change = undefined;
+}
+
+function explain(reason: string): string {
+  return /to create or update workflow/.test(reason)
+    ? 'The change touches `.github/workflows/`, and GitHub refused the push. It needs the **Workflows: write** permission, or the `workflow` scope on a personal token.'
+    : `GitHub refused the push:\n\n${codeBlock(reason.slice(0, 2000), 'text')}`;
+}

@@ -1,0 +1,25 @@
+import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { RefineEvent } from '../refine/events.js';
+import { keyOf } from '../state/item.js';
+import type { Context } from './task.js';
+
+/** At this size a transcript moves aside, in place of the one before. */
+const MAX_BYTES = 5_000_000;
+
+/** Keeps an item's events for `oompa logs`. Losing them is no reason to stop a paid run. */
+export function transcribe({ services, item, log }: Context): (event: RefineEvent) => void {
+  const path = services.disk.folder('logs', `${keyOf(item)}.jsonl`);
+  let warned = false;
+  return (event) => {
+    try {
+      const size = statSync(path, { throwIfNoEntry: false })?.size;
+      if (size === undefined) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      else if (size > MAX_BYTES) renameSync(path, `${path}.old`);
+      appendFileSync(path, `${services.secrets.redact(JSON.stringify(event))}\n`, { mode: 0o600 });
+    } catch (error) {
+      if (!warned) log.warn({ err: error }, 'Could not write the transcript');
+      warned = true;
+    }
+  };
+}

@@ -1,0 +1,142 @@
+import type { AgentRequest, Ending } from '../agent/agent.js';
+import { systemPrompt } from '../agent/prompts/system.js';
+import { makeCommands, readProject, type Project } from '../git/project.js';
+import { Workspace } from '../git/workspace.js';
+import { branchName } from '../github/branches.js';
+import { callAgent, reported, type Workshop } from '../refine/steps.js';
+import type { JobSandbox } from '../sandbox/sandbox.js';
+import { keyOf } from '../state/item.js';
+import { codeBlock, codeSpan } from '../text/inert.js';
+import { Origin } from './origin.js';
+import { budgetLeft, paidAgent } from './paid-agent.js';
+import type { Context } from './task.js';
+import { transcribe } from './transcript.js';
+
+/** An item's sandbox and all that is used in it, for the length of one task. */
+export class Workbench {
+  readonly workspace: Workspace;
+  readonly workshop: Workshop;
+  readonly directory: string;
+  private reading: Promise<Project> | undefined;
+
+  private constructor(
+    readonly context: Context,
+    readonly origin: Origin,
+    sandbox: JobSandbox,
+  ) {
+    const { services, item, signal } = context;
+    this.directory = services.disk.folder('jobs', keyOf(item));
+    this.workspace = new Workspace(sandbox, origin.mirror, this.directory, branchName(item.number));
+    this.workshop = {
+      agent: paidAgent(context, services.agentIn(sandbox, this.directory)),
+      sandbox,
+      budgetLeft: () => budgetLeft(context),
+      commandTimeoutMs: services.settings.runTimeoutMs,
+      signal,
+      onEvent: transcribe(context),
+    };
+  }
+
+  /** Whatever `work` leaves running in the sandbox ends with it. */
+  static async use(context: Context, work: (bench: Workbench) => Promise<void>): Promise<void> {
+    const { services, item, repository } = context;
+    const origin = await Origin.of(context);
+    const needed = item.change?.head ?? item.change?.base;
+    if (needed && !(await origin.mirror.has(needed))) {
+      context.log.warn('The mirror has lost the work under way, so it starts again');
+      return services.disk.clear(item);
+    }
+    const sandbox = await services.isolation.open({
+      directory: services.disk.folder('jobs', keyOf(item)),
+      cache: services.disk.folder('caches', String(repository.id)),
+      readOnly: [origin.mirror.objects],
+    });
+    await work(new Workbench(context, origin, sandbox)).finally(() => sandbox.close());
+  }
+
+  /** Always from the default branch, since a pull request's files are anyone's. */
+  project(): Promise<Project> {
+    const { origin } = this;
+    return (this.reading ??= origin.trunk().then((trunk) => readProject(origin.mirror.git, trunk)));
+  }
+
+  async verifyCommands(): Promise<string[]> {
+    return this.context.snapshot.settings.verify ?? makeCommands(await this.project());
+  }
+
+  /** Where the worktree stands, or undefined if it has to be made anew. */
+  async inspect() {
+    return this.context.item.workedAt ? this.workspace.inspect() : undefined;
+  }
+
+  /** Puts the worktree at `commit`, making it if need be. Returns what is wrong if setup fails. */
+  async moveTo(commit: string): Promise<string | undefined> {
+    const { item, services, snapshot, signal } = this.context;
+    const { worktree } = this.workspace;
+    const reused =
+      item.workedAt !== undefined &&
+      (await worktree.reset(commit).then(
+        () => true,
+        () => false,
+      ));
+    if (!reused) {
+      item.workedAt = undefined;
+      await services.store.save();
+      await this.workspace.build(commit, (await services.github.self()).author);
+      for (const command of snapshot.settings.setup) {
+        const options = { signal, timeoutMs: services.settings.runTimeoutMs };
+        const { passed, output } = await reported(this.workshop, {}, command, async () => {
+          return (await worktree.setUp([command], options)) ?? { passed: true, output: '' };
+        });
+        signal.throwIfAborted();
+        if (!passed) return `The setup command ${codeSpan(command)} failed:\n\n${tail(output)}`;
+      }
+    }
+    item.workedAt = services.now();
+    return undefined;
+  }
+
+  async rules(unusable: string[]): Promise<string> {
+    const { repository, snapshot } = this.context;
+    return systemPrompt({
+      repository: repository.fullName,
+      conventions: (await this.project()).conventions,
+      instructions: snapshot.settings.instructions,
+      verify: await this.verifyCommands(),
+      unusable,
+    });
+  }
+
+  /** Runs the agent in the item's session, or in a new one if that is gone. */
+  async converse<Answer>(
+    prompt: (resumed: boolean) => string,
+    request: Pick<AgentRequest<Answer>, 'schema' | 'appendSystemPrompt'>,
+  ): Promise<Ending<Answer>> {
+    const { item, services, log } = this.context;
+    const resume = item.session;
+    const onEvent: Workshop['onEvent'] = (event) => {
+      this.workshop.onEvent(event);
+      if (event.type !== 'session' || item.session?.id === event.id) return;
+      // Saved at once, so that a run which is killed can be resumed.
+      item.session = { id: event.id, totalUsd: 0 };
+      services.store.save().catch((error: unknown) => log.warn({ err: error }, 'Could not save'));
+    };
+    const { ending, session } = await callAgent(
+      { ...this.workshop, onEvent },
+      {},
+      {
+        ...request,
+        prompt: prompt(resume !== undefined),
+        cwd: this.workspace.worktree.path,
+        resume,
+        budgetUsd: budgetLeft(this.context),
+      },
+    );
+    item.workedAt = services.now();
+    item.session = ending.kind === 'session-gone' ? undefined : (session ?? item.session);
+    return ending.kind === 'session-gone' && resume ? this.converse(prompt, request) : ending;
+  }
+}
+
+/** The end of a command's output, fit for a comment. */
+export const tail = (output: string) => codeBlock(output.slice(-3000).trim(), 'text');

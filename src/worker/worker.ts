@@ -1,0 +1,155 @@
+import PQueue from 'p-queue';
+import { batches, REPOSITORIES_PER_QUERY } from '../github/poll.js';
+import type { Repository } from '../github/repository.js';
+import { DAY_MS } from '../state/day.js';
+import { keepHouse } from './housekeeping.js';
+import { Poller } from './poller.js';
+import { assemble, type Parts, type Services } from './services.js';
+import { Trackers } from './trackers.js';
+import { Watcher } from './watcher.js';
+
+const REPOSITORIES_AT_ONCE = 8;
+const RATE_LIMIT = 'GitHub for ';
+
+/** The whole worker, less the timers. Neither `poll` nor `watch` waits for the work that it finds. */
+export class Worker {
+  repositories: Repository[] = [];
+  private readonly services: Services;
+  private readonly trackers: Trackers;
+  private readonly poller: Poller;
+  private readonly watcher: Watcher;
+  private readonly requests = new PQueue({ concurrency: REPOSITORIES_AT_ONCE });
+  private errors = 0;
+  private tidiedAt = -Infinity;
+
+  constructor(parts: Parts) {
+    this.services = assemble(parts);
+    this.trackers = new Trackers(this.services);
+    this.poller = new Poller(this.trackers);
+    this.watcher = new Watcher(this.trackers);
+  }
+
+  /** How often something has been left for the next poll. */
+  get failures(): number {
+    return this.errors + this.trackers.failures;
+  }
+
+  async poll(): Promise<void> {
+    const { github, store, provider, settings } = this.services;
+    await this.attempt('find the repositories', async () => {
+      const { repositories, complete, isWithdrawn } = await github.serve();
+      this.repositories = repositories;
+      if (!complete) this.errors++;
+      for (const item of Object.values(store.state.items)) {
+        if (isWithdrawn(item.repository)) void this.trackers.drop(item);
+      }
+    });
+    await this.forEach('watch', (repository) => this.watcher.prime(repository));
+    await this.pollRepositories();
+    await this.forEach('list the pull requests of', (repository) =>
+      this.poller.recover(repository),
+    );
+    await this.attempt('save the state', () => this.notePauses());
+    if (settings.dryRun) return;
+    if (provider.shut) this.beside('probe the model', () => this.probe());
+    const due = this.services.now() - this.tidiedAt > DAY_MS;
+    if (due && this.trackers.atRest) this.beside('tidy up', () => this.tidy());
+  }
+
+  /** Returns whether so much has changed that a poll is called for. */
+  async watch(): Promise<boolean> {
+    let overflowed = false;
+    await this.forEach('watch', async (repository) => {
+      if (await this.watcher.watch(repository)) overflowed = true;
+    });
+    return overflowed;
+  }
+
+  idle(): Promise<void> {
+    return this.trackers.idle();
+  }
+
+  /** Call it once the signal has fired. What was under way carries on at the next start. */
+  stop(): Promise<void> {
+    return this.trackers.halt();
+  }
+
+  private async pollRepositories(): Promise<void> {
+    const connections = new Set(this.repositories.map(({ connection }) => connection));
+    const groups = [...connections].flatMap((connection) =>
+      batches(
+        this.repositories.filter((repository) => repository.connection === connection),
+        REPOSITORIES_PER_QUERY,
+      ),
+    );
+    const pollGroup = async (group: Repository[]): Promise<void> => {
+      const names = group.map(({ fullName }) => fullName).join(', ');
+      if (await this.attempt(`poll ${names}`, () => this.poller.poll(group))) return;
+      // Halving finds the repository that is in trouble, so that the others go on.
+      const halves = group.length > 1 ? batches(group, Math.ceil(group.length / 2)) : [];
+      for (const half of halves.filter(([first]) => first && this.mayCall(first)))
+        await pollGroup(half);
+    };
+    await this.requests.addAll(
+      groups
+        .filter(([first]) => first && this.mayCall(first))
+        .map((group) => () => pollGroup(group)),
+    );
+  }
+
+  private async probe(): Promise<void> {
+    if (this.services.ledger.dayLeft <= 0) return;
+    if (await this.services.provider.probe()) await this.pollRepositories();
+  }
+
+  /** Once a day, at a moment when nothing else is going on. New work waits until it is done. */
+  private async tidy(): Promise<void> {
+    const { turns } = this.trackers;
+    this.tidiedAt = this.services.now();
+    turns.pause();
+    await keepHouse(
+      this.trackers,
+      this.repositories.map(({ id }) => id),
+    ).finally(() => turns.start());
+  }
+
+  private notePauses(): Promise<void> {
+    const { github, store } = this.services;
+    const { pauses } = store.state;
+    for (const name of Object.keys(pauses)) if (name.startsWith(RATE_LIMIT)) delete pauses[name];
+    for (const { owner, until } of github.pauses()) {
+      pauses[RATE_LIMIT + owner] = `rate limited until ${new Date(until).toISOString()}`;
+    }
+    return store.save();
+  }
+
+  private mayCall({ connection }: Repository): boolean {
+    return connection.pausedUntil <= this.services.now();
+  }
+
+  private async forEach(doing: string, work: (repository: Repository) => Promise<void>) {
+    await this.requests.addAll(
+      this.repositories.map((repository) => async () => {
+        if (!this.mayCall(repository)) return;
+        await this.attempt(`${doing} ${repository.fullName}`, () => work(repository));
+      }),
+    );
+  }
+
+  private beside(doing: string, work: () => Promise<void>): void {
+    void this.trackers.follow(() => this.attempt(doing, work));
+  }
+
+  private async attempt(doing: string, work: () => Promise<void>): Promise<boolean> {
+    const { log, signal } = this.services;
+    try {
+      if (!signal.aborted) await work();
+      return true;
+    } catch (error) {
+      this.errors++;
+      if (!signal.aborted)
+        log.warn({ err: error }, `Could not ${doing}: ${(error as Error).message}`);
+      return false;
+    }
+  }
+}
