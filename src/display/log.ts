@@ -25,7 +25,13 @@ export function createLog({ level, format, secrets, output = process.stdout }: L
   const clean = (literal: string) =>
     JSON.stringify(secrets.redact(plainText(JSON.parse(literal) as string)));
   const write = (line: string) => void output.write(render(line.replace(JSON_STRING, clean)));
-  return pino({ level, base: undefined }, { write });
+  return pino({ level, base: undefined, serializers: { err: describe } }, { write });
+}
+
+/** GitHub's errors carry whole requests. Only a fault in the program itself needs a stack. */
+function describe(error: Error): string {
+  const isBug = ['TypeError', 'RangeError', 'ReferenceError'].includes(error.name) && !error.cause;
+  return (isBug && error.stack) || error.message;
 }
 
 function prettifier(isTerminal: boolean): (line: string) => string {

@@ -228,7 +228,7 @@ export class Tracker {
       if (!signal.aborted && !this.halted) {
         this.failed = true;
         if (error instanceof Later) this.log.info(`Left for the next poll: ${message}`);
-        else this.log.warn({ err: error }, `Left for the next poll, after an error: ${message}`);
+        else this.log.warn({ err: error }, 'Left for the next poll');
         if (this.item) this.item.waiting = message;
       }
       await store.save().catch(() => {});

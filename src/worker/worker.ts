@@ -148,7 +148,7 @@ export class Worker {
     } catch (error) {
       this.errors++;
       if (!signal.aborted)
-        log.warn({ err: error }, `Could not ${doing}: ${(error as Error).message}`);
+        log.warn({ err: error }, `Could not ${doing}`);
       return false;
     }
   }

@@ -136,6 +136,8 @@ export async function setStage(options: StageOptions = {}) {
       stopping.stop.abort();
       await stopping.worker.stop();
       await stopping.isolation.close();
+      // A killed process has no write still under way when the next one starts.
+      await stopping.store['writing'];
       if (running === stopping) running = undefined;
     },
     /** As on SIGKILL: from this moment nothing more is saved or sent. */

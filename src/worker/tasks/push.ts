@@ -48,8 +48,12 @@ async function replay(bench: Workbench, change: Change, tip: string): Promise<vo
     !change.merge &&
     !(await bench.moveTo(head)) &&
     (await bench.workspace.worktree.git.attempt(rebase)).exitCode === 0;
-  if (fits) Object.assign(change, { base: tip, onto: tip, stage: 'finished' });
-  else bench.context.item.change = undefined;
+  if (fits) {
+    Object.assign(change, { base: tip, onto: tip, stage: 'finished' });
+  } else {
+    bench.context.log.info('The work does not fit on what a person has pushed, so it starts over');
+    bench.context.item.change = undefined;
+  }
 }
 
 function explain(reason: string): string {

@@ -1,0 +1,36 @@
+import { done, failing, obliging, type Played, type Run } from '../support/fake-agent.js';
+import type { Random } from '../support/random.js';
+
+/** Does the task well. Each reply names its comment, so that replies can be counted by their text. */
+export function competent(run: Run): Played {
+  if (run.prompt.includes('is under way in the worktree')) {
+    run.write({ 'a.txt': `both sides ${run.number}\n` });
+    return { answer: { text: 'I kept both.' } };
+  }
+  if (run.prompt.includes('The worker ran the checks')) run.sh('rm -f broken');
+  const played = obliging(run) as Played;
+  if (run.task !== 'feedback') return played;
+  return {
+    answer: { replies: run.ids.map((id) => ({ id, action: 'changed', text: `re<${id}>` })) },
+  };
+}
+
+/** Mostly competent, and now and then any of the things that an agent gets up to. */
+export function erratic(run: Run, random: Random, secret: string): Played {
+  const habits: (() => Played | void)[] = [
+    () => failing(`It went wrong near ${secret}`),
+    () => ({ ending: { kind: 'unavailable', reason: 'HTTP 529' }, costUsd: 0 }),
+    () => ({ ending: { kind: 'over-budget' }, costUsd: run.budgetUsd }),
+    () => void (writes(run) && run.write({ 'leak.txt': secret })),
+    () => void (writes(run) && run.write({ broken: 'so the check fails' })),
+    () => void (writes(run) && run.write({ 'a.txt': `agent ${run.number}\n` })),
+    () =>
+      void (run.task === 'feedback' && run.sh('git commit -q --amend -m "Amend what was pushed"')),
+    () =>
+      run.task === 'implement' ? { answer: { outcome: 'question', message: 'Which?' } } : undefined,
+    () => (run.task === 'implement' ? done() : undefined),
+  ];
+  return (random.chance(0.3) && random.pick(habits)()) || competent(run);
+}
+
+const writes = ({ task }: Run) => task === 'implement' || task === 'feedback';

@@ -1,0 +1,147 @@
+import { DAY_MS } from '../../src/state/day.js';
+import { seeded, type Random } from '../support/random.js';
+import { setStage } from '../support/stage.js';
+import { competent, erratic } from './agent.js';
+import { Bill, CAPS } from './bill.js';
+import { castPeople } from './people.js';
+import { ALWAYS, AT_LAST, broken, EVENTUALLY } from './promises.js';
+
+const ROUNDS = 7;
+const START = Date.parse('2030-01-01T06:00:00Z');
+const SECRET = 'sk-ant-simulated-key-0123456789';
+const FAULTS = [
+  { status: 500 },
+  { status: 502, afterEffect: true },
+  { drop: true },
+  { drop: true, afterEffect: true },
+  { cut: true },
+  { rateLimit: 'secondary' },
+];
+
+function setting(random: Random) {
+  const handoff = random.chance(0.15);
+  const yml = [
+    `fix-ci: ${random.chance(0.5)}`,
+    `resolve-conflicts: ${random.chance(0.5)}`,
+    `verify: [${random.chance(0.3) ? 'test ! -e broken' : ''}]`,
+    `publish: ${handoff ? 'handoff' : 'pull-request'}`,
+  ].join('\n');
+  const env = {
+    OOMPA_PROVIDER: 'anthropic',
+    ANTHROPIC_API_KEY: SECRET,
+    OOMPA_MAX_AGENTS: random.pick(['1', '2']),
+    OOMPA_RUN_BUDGET: `${CAPS.run}`,
+    OOMPA_ISSUE_BUDGET: `${CAPS.issue}`,
+    OOMPA_DAILY_BUDGET: `${CAPS.day}`,
+  };
+  const github = {
+    now: () => START,
+    lagMs: random.pick([0, 20_000, 50_000]),
+    countsAhead: random.chance(0.5),
+    maxPageSize: random.pick([3, 100, 100]),
+  };
+  return { handoff, yml, env, github, tokenOf: random.chance(0.15) ? 'maintainer' : undefined };
+}
+
+/**
+ * Plays one random history against the real worker, and returns the promises that it broke. The
+ * seed fixes every choice, though not the order in which parallel requests arrive.
+ */
+export async function playHistory(seed: number): Promise<{ broken: string[]; log: string[] }> {
+  const random = seeded(seed);
+  const { handoff, ...options } = setting(random);
+  const stage = await setStage(options);
+  const tell = (event: string) => stage.logs.push(`--- ${event}\n`);
+  const people = castPeople(stage, random, tell);
+  const bill = new Bill(stage);
+  const ending = { stage, people, handoff, secret: SECRET };
+  const faults: string[] = [];
+  let stormy = true;
+  let dying: Promise<void> | undefined;
+  const kill = () => {
+    if (dying) return;
+    tell('kill');
+    bill.killed();
+    dying = stage.kill();
+  };
+
+  stage.github.intercept(({ route, writes }) => {
+    if (!stormy) return undefined;
+    if (random.chance(0.03)) return { [random.pick(['before', 'after'])]: () => people.act() };
+    if (random.chance(writes ? 0.08 : 0.01)) return { [random.pick(['before', 'after'])]: kill };
+    if (!random.chance(writes ? 0.15 : 0.04)) return undefined;
+    const fault = random.pick(FAULTS);
+    tell(`${route}: ${JSON.stringify(fault)}`);
+    return fault;
+  });
+  stage.play = (run) => {
+    const told = `${run.appendSystemPrompt}${run.prompt}`;
+    const leaked = [...people.facts.poison.keys()].filter((word) => told.includes(word));
+    if (leaked.length > 0) faults.push(`only trusted people steer it: ${leaked}`);
+    const end = bill.begin(run);
+    if (stormy && random.chance(0.3)) people.act();
+    if (stormy && random.chance(0.08)) kill();
+    return end(stormy ? erratic(run, random, SECRET) : competent(run), !dying);
+  };
+
+  const pass = async (how: 'poll' | 'watch') => {
+    const worker = await stage.worker();
+    if (how === 'poll') await stage.look();
+    else await worker.watch();
+    await worker.idle();
+    await dying;
+    dying = undefined;
+  };
+  /** Polls until a poll writes nothing and runs nothing, twice in a row. */
+  const settle = async () => {
+    const activity = () =>
+      stage.runs.length + stage.github.requests.filter(({ writes }) => writes).length;
+    for (let quiet = 0, polls = 0; quiet < 2 && polls < 20; polls++) {
+      const before = activity();
+      await pass('poll');
+      quiet = activity() === before ? quiet + 1 : 0;
+    }
+  };
+
+  try {
+    people.act('openIssue');
+    for (let round = 0; round < ROUNDS; round++) {
+      await pass('poll');
+      for (let count = random.pick([1, 2, 3]); count > 0; count--) people.act();
+      stage.github.advance(10_000);
+      if (random.chance(0.5)) await pass('watch');
+      if (random.chance(0.04)) {
+        tell('lose the state');
+        await stage.loseState();
+        bill.stateLost();
+      }
+    }
+
+    stormy = false;
+    const waiting = () => broken(EVENTUALLY, ending);
+    await settle();
+    // Holds and failures are released as a maintainer would: by the label, and by a new day.
+    for (let tries = 0; tries < 3 && waiting().length > 0; tries++) {
+      tell('release');
+      const held = stage.items().filter((item) => item.waiting !== 'it waits for review');
+      for (const item of people.open(stage.repo.numbered)) {
+        const record = stage
+          .items()
+          .find(({ number, pull }) => [number, pull?.number].includes(item.number));
+        const isHeld = held.some(({ number }) => number === record?.number);
+        if (isHeld || (!record && stage.repo.issues.includes(item))) people.label(item);
+      }
+      stage.github.advance(DAY_MS);
+      await settle();
+    }
+    faults.push(...broken(ALWAYS, ending), ...waiting());
+
+    tell('close everything');
+    for (const item of stage.repo.numbered) item.close();
+    await settle();
+    faults.push(...broken(AT_LAST, ending), ...bill.faults);
+  } finally {
+    await stage.close().catch((error) => faults.push(error.message));
+  }
+  return { broken: faults, log: stage.logs };
+}

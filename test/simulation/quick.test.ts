@@ -1,0 +1,8 @@
+import { expect, test } from '@jest/globals';
+import { playHistory } from './history.js';
+
+const SEEDS = Array.from({ length: 20 }, (_, index) => index + 1);
+
+test.each(SEEDS)('the promises hold through random history %i', async (seed) => {
+  expect((await playHistory(seed)).broken).toEqual([]);
+});
