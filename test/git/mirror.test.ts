@@ -1,0 +1,158 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
+import { Mirror } from '../../src/git/mirror.js';
+import { Workspace } from '../../src/git/workspace.js';
+import { unconfined } from '../../src/sandbox/unconfined.js';
+import { startGitHub } from '../support/github/index.js';
+import { tempDirectory } from '../support/temp.js';
+import { ENV, OOMPA } from './repository.js';
+
+let github, repo, remote, home, mirror, base;
+
+const open = (env = ENV) => new Mirror(join(home, 'mirrors/widgets.git'), env).open();
+const fetchTrunk = (from = mirror) => from.fetch(remote, 'refs/heads/main', 'refs/trunk');
+const childOf = (parent, message = 'Build on it') =>
+  mirror.git(['commit-tree', `${parent}^{tree}`, '-p', parent, '-m', message]);
+
+beforeEach(async () => {
+  github = await startGitHub();
+  repo = github.addRepository('acme/widgets', { private: true, files: { 'a.txt': 'one\n' } });
+  remote = { url: repo.cloneUrl, token: async () => github.installationToken('acme') };
+  home = tempDirectory();
+  mirror = await open();
+  base = await fetchTrunk();
+});
+afterEach(() => github.close());
+
+describe('the mirror', () => {
+  test('is made on first use, and fetches a private repository', async () => {
+    expect(base).toBe(repo.tip());
+    expect([await mirror.has(base), await mirror.has('1'.repeat(40))]).toEqual([true, false]);
+  });
+
+  test('that is already there keeps its objects, and loses the locks of a killed worker', async () => {
+    writeFileSync(join(mirror.path, 'refs/trunk.lock'), '');
+    const again = await open();
+    expect(await again.has(base)).toBe(true);
+    const newer = repo.commit('maintainer', { files: { 'a.txt': 'two\n' } });
+    expect(await fetchTrunk(again)).toBe(newer);
+  });
+
+  test('that was deleted is made again', async () => {
+    rmSync(mirror.path, { recursive: true });
+    expect(await fetchTrunk(await mirror.open())).toBe(base);
+  });
+
+  test('tells a missing branch from a failure', async () => {
+    expect(await mirror.fetch(remote, 'refs/heads/absent', 'refs/absent')).toBeUndefined();
+    github.failOnce('git refs', 500);
+    await expect(fetchTrunk()).rejects.toThrow(/git fetch failed.*500/);
+  });
+
+  test('creates, advances and deletes a branch, and may repeat a push', async () => {
+    const next = await childOf(base);
+    for (const [from, to] of [[undefined, base], [base, next], [base, next], [next]]) {
+      expect(await mirror.push(remote, { branch: 'work', from, to })).toEqual({ kind: 'pushed' });
+      expect(repo.tip('work')).toBe(to);
+    }
+  });
+
+  test('leaves alone a branch that a person has made, advanced or rewound', async () => {
+    const seen = await childOf(base);
+    await mirror.push(remote, { branch: 'work', from: undefined, to: seen });
+    const to = await childOf(seen);
+    const push = (from) => mirror.push(remote, { branch: 'work', from, to });
+    expect(await push(undefined)).toEqual({ kind: 'moved' });
+    repo.commit('maintainer', { branch: 'work', files: { b: 'theirs' } });
+    expect(await push(seen)).toEqual({ kind: 'moved' });
+    repo.push('maintainer', 'work', base);
+    expect(await push(seen)).toEqual({ kind: 'moved' });
+    expect(repo.tip('work')).toBe(base);
+  });
+
+  test('never pushes what is not a fast-forward', async () => {
+    const [from, to] = [await childOf(base, 'One way'), await childOf(base, 'Another')];
+    await mirror.push(remote, { branch: 'work', from: undefined, to: from });
+    await expect(mirror.push(remote, { branch: 'work', from, to })).rejects.toThrow('Refused');
+    expect(repo.tip('work')).toBe(from);
+  });
+
+  test('puts no token in a URL, an argument or a file', async () => {
+    const git = execFileSync('sh', ['-c', 'command -v git'], { encoding: 'utf8' }).trim();
+    const recorder = `#!/bin/sh\nGIT_TRACE=${home}/calls exec ${git} "$@"\n`;
+    writeFileSync(join(home, 'git'), recorder, { mode: 0o755 });
+    const recorded = await open({ ...ENV, PATH: `${home}:${ENV.PATH}` });
+    await fetchTrunk(recorded);
+    await recorded.push(remote, { branch: 'work', from: undefined, to: base });
+
+    expect(readFileSync(join(home, 'calls'), 'utf8')).toMatch(/git fetch[^]*git push/);
+    const encoded = (token) => btoa(`x-access-token:${token}`);
+    const forms = github.tokens().flatMap((token) => [token, encoded(token)]);
+    const search = spawnSync('grep', ['-rlF', '-f', '-', home], { input: forms.join('\n') });
+    expect([search.status, search.stdout.toString()]).toEqual([1, '']);
+    expect(github.requests.filter(({ path }) => forms.some((it) => path.includes(it)))).toEqual([]);
+  });
+
+  test("deletes one item's refs, and compacts without losing what a clone may borrow", async () => {
+    const work = await childOf(base);
+    await mirror.git(['update-ref', 'refs/items/1/work', work]);
+    await mirror.git(['update-ref', 'refs/items/12/work', base]);
+    await mirror.deleteRefs('refs/items/1');
+    await mirror.compact();
+    const left = await mirror.git(['for-each-ref', '--format=%(refname)', 'refs/items']);
+    expect([left, await mirror.has(work)]).toEqual(['refs/items/12/work', true]);
+  });
+});
+
+describe('a workspace', () => {
+  async function build() {
+    const sandbox = unconfined({ PATH: ENV.PATH });
+    const workspace = new Workspace(sandbox, mirror, tempDirectory(), 'ai/issue-1');
+    await workspace.build(base, OOMPA);
+    return { workspace, git: workspace.worktree.git, path: workspace.worktree.path };
+  }
+
+  test('is a clean worktree on its branch, with no objects or remote of its own', async () => {
+    const { workspace, git } = await build();
+    expect(await workspace.inspect()).toEqual({ head: base, clean: true });
+    expect(await git(['branch', '--show-current'])).toBe('ai/issue-1');
+    expect(await git(['count-objects'])).toMatch(/^0 objects/);
+    expect(await git(['remote'])).toBe('');
+    await workspace.showTrunk({ branch: 'main', commit: base });
+    expect(await git(['rev-parse', 'origin/main'])).toBe(base);
+  });
+
+  test('hands uncommitted work to the mirror as a commit', async () => {
+    const { workspace, path } = await build();
+    writeFileSync(join(path, 'b.txt'), 'new\n');
+    expect(await workspace.inspect()).toEqual({ head: base, clean: false });
+    const head = await workspace.collect('Add a file', 'refs/work');
+    expect(await mirror.git(['show', '--format=%an: %s', '--name-only', head])).toBe(
+      'Oompa: Add a file\n\nb.txt',
+    );
+  });
+
+  test('that is damaged says so, and is built anew with nothing left over', async () => {
+    const { workspace, path } = await build();
+    writeFileSync(join(path, 'scratch'), '');
+    writeFileSync(join(path, '.git'), 'nonsense');
+    expect(await workspace.inspect()).toBeUndefined();
+    await workspace.build(base, OOMPA);
+    expect(await workspace.inspect()).toEqual({ head: base, clean: true });
+    expect(existsSync(join(path, 'scratch'))).toBe(false);
+  });
+
+  test('that edits a workflow is refused by GitHub, with the reason', async () => {
+    const { workspace, path } = await build();
+    execFileSync('sh', ['-c', 'mkdir -p .github/workflows; : > .github/workflows/ci.yml'], {
+      cwd: path,
+    });
+    const to = await workspace.collect('Add a workflow', 'refs/work');
+    expect(await mirror.push(remote, { branch: 'work', from: undefined, to })).toEqual({
+      kind: 'refused',
+      reason: expect.stringContaining('workflow'),
+    });
+  });
+});

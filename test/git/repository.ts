@@ -1,0 +1,30 @@
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { authorEnv } from '../../src/git/mirror.js';
+import { Worktree } from '../../src/git/worktree.js';
+import { unconfined } from '../../src/sandbox/unconfined.js';
+import { tempDirectory } from '../support/temp.js';
+
+export const OOMPA = { name: 'Oompa', email: 'oompa@noreply.invalid' };
+export const ENV = { PATH: process.env.PATH, ...authorEnv(OOMPA) };
+
+type Files = Record<string, string | Buffer | null>;
+
+/** A repository with one commit, `base`. A file that is null is deleted. */
+export async function makeRepository(first: Files = { 'a.txt': 'one\n' }) {
+  const worktree = new Worktree(unconfined(ENV), tempDirectory(), 'main');
+  const { git, path } = worktree;
+  const commit = async (files: Files, message = 'Change some files', env = {}) => {
+    for (const [name, content] of Object.entries(files)) {
+      mkdirSync(dirname(join(path, name)), { recursive: true });
+      if (content === null) rmSync(join(path, name), { force: true });
+      else writeFileSync(join(path, name), content);
+    }
+    await git(['add', '--all']);
+    const flags = ['--quiet', '--allow-empty', '--allow-empty-message'];
+    await git(['commit', ...flags, '--message', message], { env });
+    return git(['rev-parse', 'HEAD']);
+  };
+  await git(['init', '--quiet', '--initial-branch=main']);
+  return { worktree, git, path, commit, base: await commit(first) };
+}
