@@ -27,9 +27,32 @@ export async function workersClaude({ claudeBin }: Pick<HostSettings, 'claudeBin
   return realpath(found);
 }
 
+export type SandboxSettings = Omit<HostSettings, 'auth' | 'provider' | 'owners' | 'repos'>;
+
+/** The worker's isolation, in which `programs` can run and `hostPorts` can be reached. */
+export function openSandbox(
+  settings: SandboxSettings,
+  programs: string[],
+  hostPorts: number[],
+): Promise<Isolation> {
+  return openIsolation({
+    mode: settings.isolation,
+    network: settings.agentNetwork,
+    directory: settings.cloneDir,
+    path: process.env.PATH ?? '',
+    readOnly: [...programs, ...settings.sandboxPaths],
+    env: settings.sandboxEnv,
+    hostPorts,
+    secrets: [...settings.secretFiles, settings.statePath, backupOf(settings.statePath)],
+  });
+}
+
 /** Starts the model's forwarder, and a sandbox that has passed its self-test. */
-export async function openAgentHost(settings: HostSettings, secrets: Secrets): Promise<AgentHost> {
-  const { provider, model, runTimeoutMs: timeoutMs, statePath } = settings;
+export async function openAgentHost(
+  settings: SandboxSettings & Pick<HostSettings, 'provider'>,
+  secrets: Secrets,
+): Promise<AgentHost> {
+  const { provider, model, runTimeoutMs: timeoutMs } = settings;
   const bin = await workersClaude(settings);
   const google = googleCredential(settings.googleCredentialsFile);
   let known: string | undefined;
@@ -39,19 +62,12 @@ export async function openAgentHost(settings: HostSettings, secrets: Secrets): P
     return token;
   };
   const forwarder = await startForwarder({ provider, credential });
-  const isolation = await openIsolation({
-    mode: settings.isolation,
-    network: settings.agentNetwork,
-    directory: settings.cloneDir,
-    path: process.env.PATH ?? '',
-    readOnly: [bin, ...settings.sandboxPaths],
-    env: settings.sandboxEnv,
-    hostPorts: [forwarder.port],
-    secrets: [...settings.secretFiles, statePath, backupOf(statePath)],
-  }).catch(async (error: unknown) => {
-    await forwarder.close();
-    throw error;
-  });
+  const isolation = await openSandbox(settings, [bin], [forwarder.port]).catch(
+    async (error: unknown) => {
+      await forwarder.close();
+      throw error;
+    },
+  );
   const onToken = (token: string) => secrets.add(token, { expiresAt: Date.now() + timeoutMs });
   return {
     isolation,

@@ -12,15 +12,15 @@ export function gitEnvironment(): Record<string, string> {
   return Object.fromEntries(entries) as Record<string, string>;
 }
 
-export function secretsOf({ auth, provider }: HostSettings): Secrets {
+export function secretsOf({ auth, provider }: Partial<HostSettings>): Secrets {
   const secrets = new Secrets();
-  secrets.add(auth.kind === 'app' ? auth.privateKey : auth.token);
-  if (provider.kind === 'anthropic') secrets.add(provider.apiKey);
+  if (auth) secrets.add(auth.kind === 'app' ? auth.privateKey : auth.token);
+  if (provider?.kind === 'anthropic') secrets.add(provider.apiKey);
   return secrets;
 }
 
 export function githubOptions(
-  settings: HostSettings,
+  settings: Omit<HostSettings, 'provider'>,
   parts: { log: Logger; secrets: Secrets; signal: AbortSignal; now: () => number },
 ): GitHubOptions {
   const limits = { ...settings, personalToken: settings.auth.kind === 'token' };

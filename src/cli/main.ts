@@ -3,6 +3,8 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addHostFlags } from '../config/flags.js';
 import { printError } from '../display/error.js';
+import { adoptCommand } from './adopt-flags.js';
+import { doctorCommand, logsCommand, setupCommand, statusCommand } from './operating-flags.js';
 import { evolveCommand, loopCommand } from './refine-flags.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json') as {
@@ -25,6 +27,11 @@ add(
   addHostFlags(new Command('run').description('Work on labelled issues, and answer their reviews')),
   async () => (await import('./run.js')).run,
 );
+add(setupCommand(), async () => (await import('./setup.js')).setup);
+add(doctorCommand(), async () => (await import('./doctor.js')).doctor);
+add(statusCommand(), async () => (await import('./status.js')).status);
+add(logsCommand(), async () => (await import('./logs.js')).logs);
+add(adoptCommand(), async () => (await import('./adopt.js')).adopt);
 add(loopCommand(), async () => (await import('./loop.js')).loop);
 add(evolveCommand(), async () => (await import('./evolve.js')).evolve);
 

@@ -1,9 +1,15 @@
+import type { Agent } from '../agent/agent.js';
 import type { Ledger } from '../state/ledger.js';
 import type { Disk } from './disk.js';
 import type { Parts } from './services.js';
 
 const PROBE_USD = 0.05;
 const NAME = 'model provider';
+
+/** The least that can be asked of the model. */
+export function askTrivially(agent: Agent, cwd: string, signal: AbortSignal) {
+  return agent({ prompt: 'Reply with OK.', cwd, readOnly: true, budgetUsd: PROBE_USD, signal });
+}
 
 /** Shut while no run could succeed. That is the host's or the provider's fault, and no issue's. */
 export class ProviderGate {
@@ -37,9 +43,8 @@ export class ProviderGate {
     const sandbox = await isolation.open({ directory, cache, readOnly: [] });
     try {
       const agent = this.parts.agentIn(sandbox, directory);
-      const request = { prompt: 'Reply with OK.', cwd: directory, readOnly: true, signal };
       const { ending } = await this.ledger.spend(undefined, PROBE_USD, () =>
-        agent({ ...request, budgetUsd: PROBE_USD }),
+        askTrivially(agent, directory, signal),
       );
       if (ending.kind === 'finished' || ending.kind === 'over-budget') {
         if (this.shut) log.info('The model answers again, so runs go on');
