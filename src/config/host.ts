@@ -62,6 +62,13 @@ const TOKEN_DEFAULT = 'openperouter';
 
 /** All the worker's settings. Throws a SettingsError that lists everything that is wrong. */
 export function loadHostSettings(sources: Sources): HostSettings {
+  const { settings, auth, provider, scope, error } = readHostSettings(sources);
+  if (!auth || !provider || !scope || error.problems.length > 0) throw error;
+  return { ...settings, ...scope, auth, provider };
+}
+
+/** As much of the settings as can be read. `error` lists what is wrong, which may be nothing. */
+export function readHostSettings(sources: Sources) {
   const reader = new SettingsReader(sources);
   reader.checkSpelling();
   const auth = readAuth(reader);
@@ -74,9 +81,7 @@ export function loadHostSettings(sources: Sources): HostSettings {
     sandboxEnv: readSandboxEnv(reader),
     secretFiles: secretFiles(reader, sources),
   };
-  if (!auth || !provider || !scope) throw reader.error();
-  reader.finish();
-  return { ...settings, ...scope, auth, provider };
+  return { settings, auth, provider, scope, error: reader.error() };
 }
 
 /** Only the named settings, for a command that needs no credentials. */
