@@ -76,7 +76,7 @@ describe('the scheduler', () => {
     const mend = stage.github.intercept(() => ({ status: 503 }));
     const onPolled = start(await stage.worker(), { pollIntervalMs: 50 });
     await calls(onPolled, 2);
-    expect(stage.logs.join()).toContain('503');
+    expect(stage.logs.join()).toContain('Service Unavailable');
 
     mend();
     await until(() => stage.runs.length === 1);

@@ -37,7 +37,7 @@ describe('a tournament on an issue', () => {
     ]);
     expect(pull.body).toMatch(/<details><summary>Tournament: 2 round[^]*r2c2[^]*<\/details>/);
     expect(pull.body).toMatch(/^Fixes #1$/m);
-    expect(stage.repo.branches()).toEqual(['ai/issue-1', 'main']);
+    expect(stage.repo.branches().sort()).toEqual(['ai/issue-1', 'main']);
     expect(stage.items()).toMatchObject([{ spentUsd: 13 * 0.25 }]);
   });
 
