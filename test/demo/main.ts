@@ -26,7 +26,7 @@ try {
   if ((await Promise.race([playStory(rehearsal), interrupted])) === 'interrupted') {
     process.exitCode = 130;
   } else {
-    print(`\nThat took ${process.uptime().toFixed(0)} s. README.md shows how to run it for real.`);
+    print('\nREADME.md shows how to run it for real.');
   }
 } catch (error) {
   console.error(`\nThe demo failed: ${error.message}`);
