@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import { startForwarder, type Credential, type Forwarder } from '../../src/agent/forwarder.js';
 import { routeFor, type Provider } from '../../src/agent/provider.js';
@@ -36,6 +38,16 @@ async function start(
       ...init,
     });
   return { pass, post };
+}
+
+/** Sends only the headers. A refusal while a body is on its way may reach the sender as a reset. */
+async function announce(token: string, length: number) {
+  const headers = { authorization: `Bearer ${token}`, 'content-length': length };
+  const sent = request(`http://127.0.0.1:${forwarder.port}${ROUTE}`, { method: 'POST', headers });
+  sent.on('error', () => {}).flushHeaders();
+  const [reply] = await once(sent, 'response');
+  sent.destroy();
+  return { status: reply.statusCode };
 }
 
 describe('the forwarder', () => {
@@ -86,7 +98,7 @@ describe('the forwarder', () => {
       await post({}, { path: ROUTE.replace('projects/p', 'projects/q') }),
       await post({}, { method: 'PUT' }),
       await post({}, { body: new Blob(['{}']).stream(), duplex: 'half' }),
-      await post({ padding: 'x'.repeat(32e6) }),
+      await announce(pass.token, 33e6),
     ];
     pass.end();
     replies.push(await post());
