@@ -1,4 +1,4 @@
-import { mkdir, rm, stat } from 'node:fs/promises';
+import { mkdir, rm, stat, unlink } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { lock } from 'proper-lockfile';
@@ -20,6 +20,7 @@ export async function holdLock(
   await mkdir(dirname(path), { recursive: true });
   const folder = `${path}.lock`;
   const options = { realpath: false, stale: STALE_MS, update: REFRESH_MS, onCompromised: onLost };
+  await clearIfDead(path, folder);
   let firstSeen: number | undefined;
   for (;;) {
     const release = await lock(path, options).catch((error: NodeJS.ErrnoException) => {
@@ -32,19 +33,10 @@ export async function holdLock(
         await release().catch(() => {});
       };
     }
-    const holder = await readHolder(path);
-    if (holder && isDead(holder)) {
-      // Only one of several starting workers can delete the file, and only that one goes on.
-      const first = await rm(holderFile(path)).then(
-        () => true,
-        () => false,
-      );
-      if (first) await rm(folder, { recursive: true, force: true });
-      continue;
-    }
     const refreshed = (await stat(folder).catch(() => undefined))?.mtimeMs;
     firstSeen ??= refreshed;
     if (refreshed !== undefined && refreshed !== firstSeen) {
+      const holder = await readHolder(path);
       const who = holder ? `process ${holder.pid} on ${holder.host}` : 'still starting';
       throw new Error(
         `Another worker (${who}) is using ${path}. Stop it, or give this one its own --state-path and --clone-dir.`,
@@ -52,4 +44,16 @@ export async function holdLock(
     }
     await setTimeout(REFRESH_MS / 10);
   }
+}
+
+async function clearIfDead(path: string, folder: string): Promise<void> {
+  const holder = await readHolder(path);
+  if (!holder || !isDead(holder)) return;
+  try {
+    // Of several workers that start together only one can delete this, and the others let it lead.
+    await unlink(holderFile(path));
+  } catch {
+    return setTimeout(REFRESH_MS);
+  }
+  await rm(folder, { recursive: true, force: true });
 }
