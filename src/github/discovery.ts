@@ -88,12 +88,13 @@ export class Discovery {
     if (!app?.slug) throw new Error('GitHub did not say which App this is.');
     if (wanted.length === 0 && 'login' in app.owner) wanted.push(app.owner.login.toLowerCase());
     await this.findAccounts(wanted);
-    const [account] = this.accounts.values();
-    if (!account) throw new Error(notInstalled(wanted, app.html_url));
+    if (this.accounts.size === 0) throw new Error(notInstalled(wanted, app.html_url));
     const name = `${app.slug}[bot]`;
-    const { data: bot } = await account.connection.read(({ rest }) =>
-      rest.users.getByUsername({ username: name }),
-    );
+    const { data: bot } = await Promise.any(
+      [...this.accounts.values()].map(({ connection }) =>
+        connection.read(({ rest }) => rest.users.getByUsername({ username: name })),
+      ),
+    ).catch(({ errors }: AggregateError) => Promise.reject(errors[0] as Error));
     const author = { name, email: `${bot.id}+${name}@users.noreply.github.com` };
     return (this.identity = { self: { login: app.slug, bot: true, author }, owners: wanted });
   }

@@ -1,3 +1,4 @@
+import { visibleText } from '../text/visible.js';
 import type { Listener } from './comments.js';
 import type { List } from './graphql.js';
 import { ACTOR, isSelf, type Actor } from './trust.js';
@@ -8,6 +9,7 @@ export interface EventNode {
   createdAt: string;
   actor: Actor;
   label?: { name: string };
+  currentTitle?: string;
 }
 
 export interface EditNode {
@@ -24,7 +26,7 @@ export const events = (on: string): List => ({
   select: `__typename
     ... on LabeledEvent { ${EVENT} label { name } }
     ... on UnlabeledEvent { ${EVENT} label { name } }
-    ... on RenamedTitleEvent { ${EVENT} }`,
+    ... on RenamedTitleEvent { ${EVENT} currentTitle }`,
 });
 
 export const edits = (on: string): List => ({
@@ -74,4 +76,11 @@ export async function isVouchedFor(
     if (Date.parse(editedAt) >= since && !(await trusts(editor))) return false;
   }
   return true;
+}
+
+/** Whether the title has changed, and the event that says who changed it is not listed yet. */
+export function isRenameUnlisted(title: string, timeline: EventNode[], recorded?: string): boolean {
+  const listed = timeline.findLast((event) => event.currentTitle)?.currentTitle;
+  const expected = listed === undefined ? recorded : visibleText(listed);
+  return !!expected && expected.trim() !== title.trim();
 }

@@ -20,7 +20,8 @@ export async function failureExcerpt(log: AsyncIterable<string>): Promise<string
   let number = 0;
   for await (const batch of lineBatches(log)) {
     for (const raw of batch) {
-      const line = raw.slice(0, LINE_LENGTH).replace(TIMESTAMP, '');
+      const start = raw.slice(0, LINE_LENGTH).replace(TIMESTAMP, '');
+      const line = start.includes('\x1b') ? stripVTControlCharacters(start) : start;
       recent.push([++number, line]);
       if (recent.length > LAST_LINES) recent.shift();
       if (line.startsWith(STEP_FAILED)) return render([...kept, ...recent]);
@@ -50,6 +51,5 @@ function render(entries: [number, string][]): string {
   const lines = new Map(entries.sort(([one], [other]) => one - other));
   return [...lines]
     .map(([number, line]) => (number === 1 || lines.has(number - 1) ? line : `[…]\n${line}`))
-    .map(stripVTControlCharacters)
     .join('\n');
 }

@@ -4,7 +4,7 @@ import { visibleText } from '../text/visible.js';
 import { adoptedIssueOf, branchName, issueOf, readNames, type PullStub } from './branches.js';
 import { conversation, type Listener } from './comments.js';
 import { allOf } from './graphql.js';
-import { edits, events, isVouchedFor, readLabelling } from './labelling.js';
+import { edits, events, isRenameUnlisted, isVouchedFor, readLabelling } from './labelling.js';
 import { pulseOf } from './pulse.js';
 import { readPull } from './read-pull.js';
 import {
@@ -22,15 +22,17 @@ export interface ItemQuestion {
   repository: Repository;
   number: number;
   /** What the record knows, which GitHub's lists may not show yet. */
-  known?: { pull?: { number: number }; branch?: string };
+  known?: { pull?: { number: number }; branch?: string; title?: string };
   label: string;
   listener: Listener;
   readSettings: ReadSettings;
 }
 
+const EVOLVE = 'ai-evolve';
+
 /** Reads one item in full. */
 export async function readItem(question: ItemQuestion): Promise<Reading> {
-  const { repository, number, label, listener } = question;
+  const { repository, number, known, label, listener } = question;
   const { connection } = repository;
   const around = await readSubject(repository, number);
   const reading = settingsOf(around, question.readSettings);
@@ -63,9 +65,15 @@ export async function readItem(question: ItemQuestion): Promise<Reading> {
   const [attempt] = [labelling.latest, onPull.latest]
     .filter((event) => event !== undefined)
     .sort((one, other) => other.at - one.at);
+  const evolve = await readLabelling(listener, timeline, EVOLVE, names.includes(EVOLVE));
   const bodyEdits = await allOf(connection, edits(on), node.id, node.userContentEdits);
   const vouched =
     labelling.latest && (await isVouchedFor(listener, labelling.latest.at, timeline, bodyEdits));
+
+  const title = visibleText(node.title);
+  if (vouched && isRenameUnlisted(title, timeline, known?.title)) {
+    throw new Error('GitHub does not show yet who changed the title');
+  }
 
   const note = around.note ? parseNote(around.note.text, number) : undefined;
   const status = listener.ours.find(({ key }) => key.split(':')[1] === 'status');
@@ -82,14 +90,13 @@ export async function readItem(question: ItemQuestion): Promise<Reading> {
         open: !node.closed,
         updatedAt: Date.parse(node.updatedAt),
         labels: names,
-        text: vouched
-          ? { title: visibleText(node.title), body: visibleText(node.body) }
-          : undefined,
+        text: vouched ? { title, body: visibleText(node.body) } : undefined,
         comments: issue?.comments ?? [],
       },
       pull: detail?.pull,
       attempt,
       labelled: labelling.standing,
+      evolveLabelled: evolve.standing,
       closedSinceAttempt: (issue?.lastClosed ?? 0) > (attempt?.at ?? Infinity),
       rivals: issue?.rivals ?? [],
       freeBranch: issue?.freeBranch ?? branchName(number),

@@ -18,6 +18,8 @@ export interface Snapshot {
   attempt?: { id: string; at: number };
   /** Whether the label is on, and a trusted person put it there. */
   labelled: boolean;
+  /** Whether a trusted person has applied `ai-evolve`. */
+  evolveLabelled: boolean;
   /** Whether a pull request for this issue has been closed since the attempt began. */
   closedSinceAttempt: boolean;
   /** Other people's open pull requests that will close the issue. */
