@@ -6,6 +6,7 @@ import { shellQuote } from '../sandbox/run.js';
 import type { Launch } from '../sandbox/sandbox.js';
 import { unconfined } from '../sandbox/unconfined.js';
 import { configEnv, GitError, gitIn, type Git } from './git.js';
+import { readProject, type Project } from './project.js';
 
 export interface Remote {
   url: string;
@@ -53,6 +54,8 @@ export class Mirror {
   readonly git: Git;
   readonly objects: string;
   private readonly fetches = new PQueue({ concurrency: 1 });
+  private readonly present = new Set<string>();
+  private read?: { commit: string; project: Project };
   private opened = false;
 
   /** `env` is git's whole environment: a PATH, an author, and any proxy or certificates. */
@@ -77,6 +80,7 @@ export class Mirror {
     if (this.opened && existsSync(this.objects)) return this;
     await this.fetches.add(async () => {
       if (this.opened && existsSync(this.objects)) return;
+      this.present.clear();
       await mkdir(this.path, { recursive: true });
       const files = await readdir(this.path, { recursive: true });
       for (const file of files.filter((name) => name.endsWith('.lock'))) {
@@ -89,7 +93,16 @@ export class Mirror {
   }
 
   async has(commit: string): Promise<boolean> {
-    return (await this.git.attempt(['cat-file', '-e', `${commit}^{commit}`])).exitCode === 0;
+    if (this.present.has(commit)) return true;
+    const found = (await this.git.attempt(['cat-file', '-e', `${commit}^{commit}`])).exitCode === 0;
+    if (found) this.present.add(commit);
+    return found;
+  }
+
+  async project(commit: string): Promise<Project> {
+    if (this.read?.commit !== commit)
+      this.read = { commit, project: await readProject(this.git, commit) };
+    return this.read.project;
   }
 
   async isAncestor(older: string, newer: string): Promise<boolean> {
@@ -155,11 +168,12 @@ export class Mirror {
     if (input) await this.git(['update-ref', '--stdin'], { input: `${input}\n` });
   }
 
-  /** Packs loose objects, and drops those that nothing has pointed to for three months. */
+  /** Once loose objects pile up, packs them, and drops any that have been unused for three months. */
   async compact(): Promise<void> {
-    await this.fetches.add(() =>
-      this.git(['gc', '--quiet', '--prune=90.days.ago'], { signal: this.signal }),
-    );
+    const when = { 'gc.auto': '1000', 'gc.autoDetach': 'false', 'gc.pruneExpire': '90.days.ago' };
+    const options = { env: configEnv({ ...CONFIG, ...when }), signal: this.signal };
+    await this.fetches.add(() => this.git(['gc', '--quiet', '--auto'], options));
+    this.present.clear();
   }
 
   private async online(remote: Remote, args: string[]) {

@@ -16,6 +16,7 @@ const MAX_IMPORTS = 50;
 const CONVENTIONS = [/^claude\.md$/i, /^\.claude\/claude\.md$/i, /^agents\.md$/i];
 const TEMPLATES = [/^\.github\/[^/]+$/, /^[^/]+$/, /^docs\/[^/]+$/];
 const TEMPLATE_NAME = /(^|\/)pull_request_template(\.md|\.txt)?$/i;
+const SCRIPT = /\.(sh|bash|py|pl|[cm]?js)$|(^|\/)[^.]+$/;
 const MAKEFILES = [/^GNUmakefile$/, /^makefile$/, /^Makefile$/];
 
 /** Reads from the mirror, so a link can lead only to another file of the same commit. */
@@ -56,11 +57,13 @@ export function makeCommands({ makefile = '' }: Project): string[] {
 export function scriptsAmong(changed: string[], commands: string[], project: Project): string[] {
   const text = commands.join('\n');
   const usesMake = /\bmake\b/.test(text);
+  const words = project.makefile?.match(/[\w./-]+/g) ?? [];
+  const inMakefile = new Set(words.map((word) => word.replace(/^\.?\//, '')));
   return changed.filter(
     (path) =>
       text.includes(path) ||
       (usesMake && /(^|\/)(GNUmakefile|[Mm]akefile)$|\.mk$/.test(path)) ||
-      (usesMake && /\.(sh|bash|py|pl|[cm]?js)$/.test(path) && project.makefile?.includes(path)) ||
+      (usesMake && SCRIPT.test(path) && inMakefile.has(path)) ||
       (/\b(npm|yarn|pnpm)\b/.test(text) && path === 'package.json'),
   );
 }

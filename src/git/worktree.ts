@@ -1,9 +1,12 @@
 import { dirname } from 'node:path';
 import { run, type RunOptions } from '../sandbox/run.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
-import { configEnv, gitIn, type Git } from './git.js';
+import { shorten } from '../text/cut.js';
+import { configEnv, GitError, gitIn, type Git } from './git.js';
 
 const OUTPUT_KEPT = 20_000;
+/** It has to fit in an argument. */
+const MAX_MESSAGE = 10_000;
 
 const UNATTENDED = configEnv({
   'core.hooksPath': '/dev/null',
@@ -11,8 +14,28 @@ const UNATTENDED = configEnv({
   'maintenance.auto': 'false',
 });
 
-/** What an interrupted command leaves in a worktree's git folder, and a reset does not clear. */
-const LEFTOVERS = ['index.lock', 'HEAD.lock', 'rebase-merge', 'rebase-apply', 'sequencer'];
+/** Removes what an interrupted command leaves in git's folder, and a reset does not clear. */
+const CLEAR_LEFTOVERS = `clear_leftovers() {
+  git rev-parse --git-path index.lock --git-path HEAD.lock --git-path "$1.lock" \\
+    --git-path rebase-merge --git-path rebase-apply --git-path sequencer |
+    while IFS= read -r path; do rm -rf -- "$path"; done
+}`;
+
+/** Takes the branch and the message, and on stdin the files to leave out. */
+const COMMIT_ALL = `stage() { git update-ref "$1" HEAD && git symbolic-ref HEAD "$1" && git add --all; }
+stage "$1" || { clear_leftovers "$1"; stage "$1"; }
+xargs -0 sh -c '[ $# = 0 ] || git rm -rfq --cached --ignore-unmatch -- "$@"' sh
+if ! git diff-index --cached --quiet HEAD -- || git rev-parse -q --verify MERGE_HEAD >&2; then
+  git commit --quiet --cleanup=whitespace --message "$2" >&2
+fi
+git rev-parse HEAD`;
+
+/** Takes the branch, the commit, and flags for `git clean`. */
+const RESET = `clear_leftovers "$1"
+git symbolic-ref HEAD "$1"
+git reset --quiet --hard "$2" --
+shift 2
+git clean -ffdq "$@"`;
 
 export interface ShellResult {
   passed: boolean;
@@ -49,6 +72,7 @@ export async function shell(
 /** A folder that an agent works in. Nothing here touches it except through the sandbox. */
 export class Worktree {
   readonly git: Git;
+  private readonly env: Record<string, string>;
   private setupFiles: string[] = [];
 
   constructor(
@@ -57,7 +81,8 @@ export class Worktree {
     readonly branch: string,
   ) {
     // The ceiling keeps a damaged worktree from being taken for a repository around it.
-    this.git = gitIn(sandbox, path, { ...UNATTENDED, GIT_CEILING_DIRECTORIES: dirname(path) });
+    this.env = { ...UNATTENDED, GIT_CEILING_DIRECTORIES: dirname(path) };
+    this.git = gitIn(sandbox, path, this.env);
   }
 
   /** Checks `commit` out on `branch`, in place of whatever had that path or that name. */
@@ -100,25 +125,14 @@ export class Worktree {
 
   /** Commits what the agent left, on this worktree's own branch, and returns the new head. */
   async commitAll(message: string): Promise<string> {
-    await this.stageAll().catch(async () => {
-      await this.clearLeftovers();
-      await this.stageAll();
-    });
-    const succeeds = async (...args: string[]) => (await this.git.attempt(args)).exitCode === 0;
-    const unchanged = await succeeds('diff-index', '--cached', '--quiet', 'HEAD', '--');
-    if (!unchanged || (await succeeds('rev-parse', '--quiet', '--verify', 'MERGE_HEAD'))) {
-      await this.git(['commit', '--quiet', '--cleanup=whitespace', '--file=-'], { input: message });
-    }
-    return this.git(['rev-parse', 'HEAD']);
+    const setupFiles = this.setupFiles.map((file) => `:(literal)${file}\0`).join('');
+    return this.steps(COMMIT_ALL, [this.ref, shorten(message, MAX_MESSAGE)], setupFiles);
   }
 
   /** Puts the worktree on its own branch at `commit`, with nothing else in it but ignored files. */
   async reset(commit: string): Promise<void> {
-    await this.clearLeftovers();
-    await this.git(['symbolic-ref', 'HEAD', this.ref]);
-    await this.git(['reset', '--quiet', '--hard', commit, '--']);
     const kept = this.setupFiles.map((file) => `--exclude=${ignorePattern(file)}`);
-    await this.git(['clean', '-ffdq', ...kept]);
+    await this.steps(RESET, [this.ref, commit, ...kept]);
   }
 
   /** Deletes the folder, in whatever state it is. The branch stays. */
@@ -134,22 +148,12 @@ export class Worktree {
     return `refs/heads/${this.branch}`;
   }
 
-  private async stageAll(): Promise<void> {
-    await this.git(['update-ref', this.ref, 'HEAD']);
-    await this.git(['symbolic-ref', 'HEAD', this.ref]);
-    await this.git(['add', '--all']);
-    if (this.setupFiles.length === 0) return;
-    await this.git(
-      [
-        'rm',
-        '-rfq',
-        '--cached',
-        '--ignore-unmatch',
-        '--pathspec-from-file=-',
-        '--pathspec-file-nul',
-      ],
-      { input: this.setupFiles.map((file) => `:(literal)${file}\0`).join('') },
-    );
+  /** Several git commands in one script, since each start of the sandbox takes longer than they do. */
+  private async steps(script: string, args: string[], input?: string): Promise<string> {
+    const argv = ['sh', '-ec', `${CLEAR_LEFTOVERS}\n${script}`, 'sh', ...args];
+    const ran = await run(this.sandbox, { argv, cwd: this.path, env: this.env }, { input });
+    if (ran.exitCode !== 0) throw new GitError([`in ${this.path}`], ran.stderr || ran.stdout);
+    return ran.stdout.trim();
   }
 
   private async setAsideUntracked(borrowed: boolean): Promise<void> {
@@ -162,10 +166,6 @@ export class Worktree {
       await gitPaths(this.git, ['info/exclude']),
       `\n${files.map(ignorePattern).join('\n')}\n`,
     );
-  }
-
-  private async clearLeftovers(): Promise<void> {
-    await this.erase(await gitPaths(this.git, [...LEFTOVERS, `${this.ref}.lock`]));
   }
 
   private async erase(paths: string[]): Promise<void> {
