@@ -40,6 +40,8 @@ const change = z.object({
     .optional(),
   /** The checked commits in the mirror. */
   head: z.string().optional(),
+  /** Whether it has been moved on top of a person's push. */
+  replayed: z.boolean().optional(),
 
   /** Counted before each run, so that a crash counts too. */
   runs: z.number(),
@@ -92,8 +94,9 @@ export const item = z.object({
   /** When the worktree was last used. Unset until it is made and set up. */
   workedAt: z.number().optional(),
   change: change.optional(),
-  /** Runs that the provider cut short. They send the item to the back of the queue. */
+  /** Runs in a row that the provider cut short, and when the next may start. */
   outages: z.number(),
+  retryAt: z.number().optional(),
   /** Runs in a row that answered only bots. */
   botRounds: z.number(),
   /** By this attempt, and by all of them. */

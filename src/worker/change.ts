@@ -58,8 +58,7 @@ export function makeChange<Answer>(context: Context, assignment: Assignment<Answ
     const unusable = services.baselines.unusable(bench, await bench.verifyCommands());
     const appendSystemPrompt = await bench.rules(unusable);
     const wholeBudget = budgetLeft(context) > services.settings.runBudget;
-    change.runs++;
-    const ending = await bench.converse(inFull, { schema, appendSystemPrompt });
+    const ending = await bench.converse(inFull, { schema, appendSystemPrompt }, change, 'runs');
     if (ending.kind !== 'finished') return unfinishedRun(context, change, ending, wholeBudget);
     const result = await assignment.accept(ending.answer, bench, change);
     if (result) Object.assign(change, { result, stage: 'finished', setback: undefined });
@@ -125,9 +124,8 @@ function unfinishedRun(
 ): void {
   const { item, services } = context;
   const { runBudget, label } = services.settings;
-  if (ending.kind === 'stopped' || ending.kind === 'unavailable') {
-    change.runs--;
-  } else if (ending.kind !== 'over-budget') {
+  if (ending.kind === 'stopped' || ending.kind === 'unavailable') return;
+  if (ending.kind !== 'over-budget') {
     // Whatever went wrong may lie in the conversation itself.
     item.session = undefined;
     if (item.pull) setBack(change, whyUnfinished(ending));

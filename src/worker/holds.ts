@@ -54,6 +54,13 @@ export function issueHold(view: View): Hold | undefined {
   return undefined;
 }
 
+/** Whether kept work waits for the label to be applied again, which begins with taking it off. */
+export function awaitsLabel(view: View): boolean {
+  if (!view.item.change || view.running) return false;
+  const stuck = !view.snapshot.subject.text || !hasIssueMoney(view);
+  return !!standingHold(view) || (stuck && view.item.change.stage === 'working');
+}
+
 export function hasIssueMoney(view: View): boolean {
   const { money, snapshot } = view;
   return issueLeft(view) >= Math.min(LEAST_USD, money.runUsd, snapshot.settings.issueBudget);
@@ -90,5 +97,6 @@ export function runHold(view: View): Hold | undefined {
 }
 
 export function providerHold(view: View): Hold | undefined {
-  return view.providerShut ? { why: 'the model is not answering', recheck: true } : undefined;
+  const waits = view.providerShut || view.now < (view.item.retryAt ?? 0);
+  return waits ? { why: 'the model is not answering', recheck: true } : undefined;
 }

@@ -8,7 +8,8 @@ const KEPT_MS = 30 * DAY_MS;
 
 /** Keeps the state and the disk from growing without end. It must not run beside a task. */
 export async function keepHouse(trackers: Trackers, served: number[]): Promise<void> {
-  const { store, disk, isolation, now } = trackers.services;
+  const { store, disk, isolation, now, signal } = trackers.services;
+  if (signal.aborted) return;
   const { items, usedAttempts, spend } = store.state;
   const cutoff = now() - KEPT_MS;
   for (const [id, at] of Object.entries(usedAttempts)) if (at < cutoff) delete usedAttempts[id];
@@ -30,7 +31,7 @@ export async function keepHouse(trackers: Trackers, served: number[]): Promise<v
       if (times && isSpent(name, times)) await isolation.remove(path);
     }
   };
-  await sweep('jobs', (name) => /^\d+-\d+$/.test(name) && !items[name]);
+  await sweep('jobs', (name) => /^\d+-\d+$/.test(name) && !items[name] && !trackers.isBusy(name));
   await sweep('logs', (_, { mtimeMs }) => mtimeMs < cutoff);
   // A cache only ever grows, so each starts anew once a month.
   await sweep('caches', (_, { birthtimeMs, mtimeMs }) => (birthtimeMs || mtimeMs) < cutoff);

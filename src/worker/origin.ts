@@ -1,4 +1,5 @@
 import type { Mirror, Move, Remote } from '../git/mirror.js';
+import type { Project } from '../git/project.js';
 import { refOf } from './disk.js';
 import type { Context } from './task.js';
 
@@ -23,6 +24,11 @@ export class Origin {
     const { branch, commit } = this.context.snapshot.trunk;
     if (await this.mirror.has(commit)) return commit;
     return present(await this.mirror.fetch(this.remote, `refs/heads/${branch}`, 'refs/trunk'));
+  }
+
+  /** Always from the default branch, since a pull request's files are anyone's. */
+  async project(): Promise<Project> {
+    return this.mirror.project(await this.trunk());
   }
 
   /** Where a branch is now. Git, unlike the API, does not lag. */

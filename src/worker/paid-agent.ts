@@ -2,6 +2,8 @@ import type { Agent, AgentRequest, AgentRun, Ending } from '../agent/agent.js';
 import type { Context } from './task.js';
 import { issueLeft } from './view.js';
 
+const MAX_WAIT_MS = 3_600_000;
+
 export function budgetLeft(context: Context): number {
   return Math.min(issueLeft(context), context.services.ledger.dayLeft);
 }
@@ -24,7 +26,11 @@ export function paidAgent(context: Context, agent: Agent): Agent {
     }
     if (ending.kind === 'unavailable') {
       provider.shutFor(ending.reason);
-      item.outages++;
+      // If the model fails only on this item, then it must not keep the others waiting.
+      const waitMs = Math.min((2 ** item.outages++ - 1) * 2 * settings.pollIntervalMs, MAX_WAIT_MS);
+      item.retryAt = services.now() + waitMs;
+    } else if (ending.kind !== 'stopped') {
+      Object.assign(item, { outages: 0, retryAt: undefined });
     }
     log.info({ ending: ending.kind, costUsd: run.costUsd }, 'The run has ended');
     return { ...run, ending };

@@ -94,7 +94,7 @@ export class Tracker {
       if (settings.dryRun && !next.task.local) {
         return this.log.info(`Would ${next.task.name}, because ${next.why}`);
       }
-      if (next.task.turn !== undefined) this.queue(next.task.turn - view.item.outages);
+      if (next.task.turn !== undefined) this.queue(next.task.turn);
       else if (next.task.interrupts && this.slow) await this.interrupt();
       else await this.take(view, next, signal);
     }

@@ -19,8 +19,14 @@ export class Trackers implements Crew {
     this.turns = new PQueue({ concurrency: services.settings.maxAgents });
   }
 
-  get atRest(): boolean {
-    return this.chores.size === 0;
+  /** Runs `work` once the items now being looked at are done, and while no other takes a turn. */
+  async alone(work: () => Promise<void>): Promise<void> {
+    await Promise.all([...this.active.values()].map((tracker) => tracker.idle()));
+    this.turns.pause();
+    await this.turns
+      .onPendingZero()
+      .then(work)
+      .finally(() => this.turns.start());
   }
 
   isBusy(key: string): boolean {

@@ -1,23 +1,24 @@
 import type { AgentRequest, Ending } from '../agent/agent.js';
 import { systemPrompt } from '../agent/prompts/system.js';
-import { makeCommands, readProject, type Project } from '../git/project.js';
+import { makeCommands } from '../git/project.js';
 import { Workspace } from '../git/workspace.js';
 import { branchName } from '../github/branches.js';
 import { callAgent, reported, type Workshop } from '../refine/steps.js';
 import type { JobSandbox } from '../sandbox/sandbox.js';
-import { keyOf } from '../state/item.js';
+import { keyOf, type Change } from '../state/item.js';
 import { codeBlock, codeSpan } from '../text/inert.js';
 import { Origin } from './origin.js';
 import { budgetLeft, paidAgent } from './paid-agent.js';
 import type { Context } from './task.js';
 import { transcribe } from './transcript.js';
 
+type Request<Answer> = Pick<AgentRequest<Answer>, 'schema' | 'appendSystemPrompt'>;
+
 /** An item's sandbox and all that is used in it, for the length of one task. */
 export class Workbench {
   readonly workspace: Workspace;
   readonly workshop: Workshop;
   readonly directory: string;
-  private reading: Promise<Project> | undefined;
 
   private constructor(
     readonly context: Context,
@@ -54,14 +55,8 @@ export class Workbench {
     await work(new Workbench(context, origin, sandbox)).finally(() => sandbox.close());
   }
 
-  /** Always from the default branch, since a pull request's files are anyone's. */
-  project(): Promise<Project> {
-    const { origin } = this;
-    return (this.reading ??= origin.trunk().then((trunk) => readProject(origin.mirror.git, trunk)));
-  }
-
   async verifyCommands(): Promise<string[]> {
-    return this.context.snapshot.settings.verify ?? makeCommands(await this.project());
+    return this.context.snapshot.settings.verify ?? makeCommands(await this.origin.project());
   }
 
   /** Where the worktree stands, or undefined if it has to be made anew. */
@@ -71,7 +66,7 @@ export class Workbench {
 
   /** Puts the worktree at `commit`, making it if need be. Returns what is wrong if setup fails. */
   async moveTo(commit: string): Promise<string | undefined> {
-    const { item, services, snapshot, signal } = this.context;
+    const { item, services } = this.context;
     const { worktree } = this.workspace;
     const reused =
       item.workedAt !== undefined &&
@@ -83,34 +78,62 @@ export class Workbench {
       item.workedAt = undefined;
       await services.store.save();
       await this.workspace.build(commit, (await services.github.self()).author);
-      for (const command of snapshot.settings.setup) {
-        const options = { signal, timeoutMs: services.settings.runTimeoutMs };
-        const { passed, output } = await reported(this.workshop, {}, command, async () => {
-          return (await worktree.setUp([command], options)) ?? { passed: true, output: '' };
-        });
-        signal.throwIfAborted();
-        if (!passed) return `The setup command ${codeSpan(command)} failed:\n\n${tail(output)}`;
-      }
+      const [failure] = await this.setUp();
+      if (failure)
+        return `The setup command ${codeSpan(failure.command)} failed:\n\n${tail(failure.output)}`;
     }
     item.workedAt = services.now();
     return undefined;
+  }
+
+  /** Runs the setup commands, and returns the one that failed, if any. */
+  async setUp(): Promise<{ command: string; output: string }[]> {
+    const { services, snapshot, signal } = this.context;
+    const options = { signal, timeoutMs: services.settings.runTimeoutMs };
+    for (const command of snapshot.settings.setup) {
+      const { passed, output } = await reported(this.workshop, {}, command, async () => {
+        const failure = await this.workspace.worktree.setUp([command], options);
+        return failure ?? { passed: true, output: '' };
+      });
+      signal.throwIfAborted();
+      if (!passed) return [{ command, output }];
+    }
+    return [];
   }
 
   async rules(unusable: string[]): Promise<string> {
     const { repository, snapshot } = this.context;
     return systemPrompt({
       repository: repository.fullName,
-      conventions: (await this.project()).conventions,
+      conventions: (await this.origin.project()).conventions,
       instructions: snapshot.settings.instructions,
       verify: await this.verifyCommands(),
       unusable,
     });
   }
 
-  /** Runs the agent in the item's session, or in a new one if that is gone. */
+  /** Runs the agent. The try is counted first, so that a crash counts, and an interruption does not. */
   async converse<Answer>(
     prompt: (resumed: boolean) => string,
-    request: Pick<AgentRequest<Answer>, 'schema' | 'appendSystemPrompt'>,
+    request: Request<Answer>,
+    change: Change,
+    count: 'runs' | 'repairs',
+  ): Promise<Ending<Answer>> {
+    let counts = false;
+    change[count]++;
+    try {
+      const ending = await this.inSession(prompt, request);
+      counts = ending.kind !== 'stopped' && ending.kind !== 'unavailable';
+      return ending;
+    } finally {
+      if (!counts) change[count]--;
+    }
+  }
+
+  /** Runs the agent in the item's session, or in a new one if that is gone. */
+  private async inSession<Answer>(
+    prompt: (resumed: boolean) => string,
+    request: Request<Answer>,
   ): Promise<Ending<Answer>> {
     const { item, services, log } = this.context;
     const resume = item.session;
@@ -134,7 +157,7 @@ export class Workbench {
     );
     item.workedAt = services.now();
     item.session = ending.kind === 'session-gone' ? undefined : (session ?? item.session);
-    return ending.kind === 'session-gone' && resume ? this.converse(prompt, request) : ending;
+    return ending.kind === 'session-gone' && resume ? this.inSession(prompt, request) : ending;
   }
 }
 

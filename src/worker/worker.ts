@@ -40,6 +40,10 @@ export class Worker {
       const { repositories, complete, isWithdrawn } = await github.serve();
       this.repositories = repositories;
       if (!complete) this.errors++;
+      for (const name of Object.keys(store.state.pauses).filter((each) => each.includes('/'))) {
+        const served = repositories.some(({ fullName }) => fullName === name);
+        if (complete && !served) delete store.state.pauses[name];
+      }
       for (const item of Object.values(store.state.items)) {
         if (isWithdrawn(item.repository)) void this.trackers.drop(item);
       }
@@ -52,8 +56,11 @@ export class Worker {
     await this.attempt('save the state', () => this.notePauses());
     if (settings.dryRun) return;
     if (provider.shut) this.beside('probe the model', () => this.probe());
-    const due = this.services.now() - this.tidiedAt > DAY_MS;
-    if (due && this.trackers.atRest) this.beside('tidy up', () => this.tidy());
+    if (this.services.now() - this.tidiedAt > DAY_MS) {
+      this.tidiedAt = this.services.now();
+      const served = this.repositories.map(({ id }) => id);
+      this.beside('tidy up', () => this.trackers.alone(() => keepHouse(this.trackers, served)));
+    }
   }
 
   /** Returns whether so much has changed that a poll is called for. */
@@ -102,17 +109,6 @@ export class Worker {
     if (await this.services.provider.probe()) await this.pollRepositories();
   }
 
-  /** Once a day, at a moment when nothing else is going on. New work waits until it is done. */
-  private async tidy(): Promise<void> {
-    const { turns } = this.trackers;
-    this.tidiedAt = this.services.now();
-    turns.pause();
-    await keepHouse(
-      this.trackers,
-      this.repositories.map(({ id }) => id),
-    ).finally(() => turns.start());
-  }
-
   private notePauses(): Promise<void> {
     const { github, store } = this.services;
     const { pauses } = store.state;
@@ -147,8 +143,7 @@ export class Worker {
       return true;
     } catch (error) {
       this.errors++;
-      if (!signal.aborted)
-        log.warn({ err: error }, `Could not ${doing}`);
+      if (!signal.aborted) log.warn({ err: error }, `Could not ${doing}`);
       return false;
     }
   }

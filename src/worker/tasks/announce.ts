@@ -1,5 +1,4 @@
 import { paragraphs } from '../../agent/prompts/parts.js';
-import { readProject } from '../../git/project.js';
 import { statusOf } from '../../github/connection.js';
 import type { Change, Reply, Result } from '../../state/item.js';
 import { inertLine } from '../../text/inert.js';
@@ -32,15 +31,15 @@ export const announce: Task<Change> = {
     } else if (proposal && !(await open(context, change, proposal))) {
       return;
     }
-    Object.assign(item, { change: undefined, outages: 0 });
+    item.change = undefined;
   },
 };
 
 async function describe(context: Context, origin: Origin, change: Change, proposal: Proposal) {
-  const { template } = await readProject(origin.mirror.git, await origin.trunk());
+  const { template } = await origin.project();
   const failing = withResult(change, 'failed').length > 0;
   const report = paragraphs(
-    failing && '**This is a draft, because a check still fails.**',
+    failing && '**A check still fails, so this is not ready to merge.**',
     checksAccount(change) || 'The worker ran no checks, since the repository names none.',
     change.rounds,
   );
@@ -72,7 +71,10 @@ function queueReplies(context: Context, change: Change): void {
   const changed = change.head !== change.base;
   const draft = handsOff(context.snapshot);
   // An adopted commit gets a new name, so a draft names none.
-  const commit = draft ? '' : `Pushed in ${short(change.head)}.`;
+  const commit = draft
+    ? ''
+    : `${changed ? 'Pushed in' : 'This is already in'} ${short(change.head)}.`;
+  const present = changed || change.replayed;
   const replies: Reply[] = [...(change.result?.replies ?? [])];
   if (changed && !replies.some(({ claimsChange }) => claimsChange)) {
     const text = 'I made a change while reading this feedback.';
@@ -88,10 +90,10 @@ function queueReplies(context: Context, change: Change): void {
       reply.text &&
       paragraphs(
         !replyTo && !draft && url && `In reply to ${url}`,
-        claimsChange && !changed
+        claimsChange && !present
           ? 'I set out to change the code for this, but the run made no change, so nothing was pushed.'
           : reply.text,
-        claimsChange && changed && commit,
+        claimsChange && present && commit,
         reply === reporter && checksAccount(change),
       );
     const answers = reply === spoken[0] ? [...reply.answers, ...unspoken] : reply.answers;

@@ -1,4 +1,5 @@
 import { GitError } from '../../git/git.js';
+import { checkMerge } from '../../git/merge.js';
 import { rewriteCommits } from '../../git/rewrite.js';
 import { screenCommits } from '../../git/screen.js';
 import type { Change } from '../../state/item.js';
@@ -21,6 +22,8 @@ export const collect: Task<Change> = {
       let raw: string;
       try {
         raw = await bench.workspace.collect(message, ref);
+        const fault = merge && (await checkMerge(bench.workspace.clone, base, merge, raw));
+        if (fault) return setBack(change, fault);
       } catch (error) {
         signal.throwIfAborted();
         const hostsFault =

@@ -9,12 +9,11 @@ import type { Case } from '../view.js';
 import { Workbench } from '../workbench.js';
 import { withResult } from './repair.js';
 
-export const EVOLVE_LABEL = 'ai-evolve';
 /** For an issue with the label, where the settings ask for none. */
 const LABEL_ROUNDS = 3;
 
-function roundsFor({ snapshot: { settings, subject } }: Case): number {
-  return settings.evolve.rounds || (subject.labels.includes(EVOLVE_LABEL) ? LABEL_ROUNDS : 0);
+function roundsFor({ snapshot: { settings, evolveLabelled } }: Case): number {
+  return settings.evolve.rounds || (evolveLabelled ? LABEL_ROUNDS : 0);
 }
 
 export function wantsTournament(known: Case, change: Change): boolean {

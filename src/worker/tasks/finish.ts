@@ -1,8 +1,10 @@
+import { awaitsLabel } from '../holds.js';
 import type { Task } from '../task.js';
 import { isSilent, type View } from '../view.js';
 
 /** Says how an item has ended, if it has. */
-export function whyOver({ snapshot, item }: View): string | undefined {
+export function whyOver(view: View): string | undefined {
+  const { snapshot, item } = view;
   const { pull, subject } = snapshot;
   if (pull && pull.state !== 'open') return `Pull request #${pull.number} was ${pull.state}.`;
   const pushed =
@@ -12,7 +14,8 @@ export function whyOver({ snapshot, item }: View): string | undefined {
     return 'Its pull request was closed.';
   }
   const implementing = !pushed && (item.phase === 'queued' || item.phase === 'implementing');
-  return implementing && !snapshot.labelled ? 'Stopped: the label was taken off.' : undefined;
+  const withdrawn = implementing && !snapshot.labelled && !awaitsLabel(view);
+  return withdrawn ? 'Stopped: the label was taken off.' : undefined;
 }
 
 export const finish: Task<string> = {

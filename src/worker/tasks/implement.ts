@@ -29,7 +29,7 @@ export const implement: Task = {
       topic: 'implement',
       answers,
       async ask(bench) {
-        const { template } = await bench.project();
+        const { template } = await bench.origin.project();
         const schema = implementAnswer(templateKinds(template));
         return { prompt: implementPrompt(briefOf(snapshot), template), schema };
       },

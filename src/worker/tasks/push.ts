@@ -49,7 +49,7 @@ async function replay(bench: Workbench, change: Change, tip: string): Promise<vo
     !(await bench.moveTo(head)) &&
     (await bench.workspace.worktree.git.attempt(rebase)).exitCode === 0;
   if (fits) {
-    Object.assign(change, { base: tip, onto: tip, stage: 'finished' });
+    Object.assign(change, { base: tip, onto: tip, stage: 'finished', replayed: true });
   } else {
     bench.context.log.info('The work does not fit on what a person has pushed, so it starts over');
     bench.context.item.change = undefined;

@@ -37,9 +37,8 @@ export const repair: Task<Change> = {
             background: resumed ? undefined : background,
           }),
         );
-      change.repairs++;
-      const ending = await bench.converse(prompt, { schema: summaryAnswer, appendSystemPrompt });
+      const request = { schema: summaryAnswer, appendSystemPrompt };
+      const ending = await bench.converse(prompt, request, change, 'repairs');
       if (ending.kind === 'finished') change.stage = 'finished';
-      if (ending.kind === 'stopped' || ending.kind === 'unavailable') change.repairs--;
     }),
 };

@@ -1,8 +1,8 @@
 import { summaryAnswer } from '../../agent/answers.js';
 import { conflictPrompt } from '../../agent/prompts/mend.js';
-import { checkMerge, startMerge } from '../../git/merge.js';
+import { startMerge } from '../../git/merge.js';
 import { codeSpan, inertText } from '../../text/inert.js';
-import { makeChange, setBack } from '../change.js';
+import { makeChange } from '../change.js';
 import { present } from '../origin.js';
 import { Later, step, TURN, type Step, type Task } from '../task.js';
 import { answered, commandId, nextTopic, requests, type View } from '../view.js';
@@ -52,13 +52,8 @@ const update: Task<{ answers: string[]; baseBranch: string }> = {
         prompt: conflictPrompt(baseBranch, merge?.conflicts ?? []),
         schema: summaryAnswer,
       }),
-      async accept({ text }, { workspace: { worktree } }, change) {
-        const merged = result(`I merged ${name} in, and resolved conflicts:\n\n${inertText(text)}`);
-        const resolved = await worktree.commitAll(merged.message);
-        const fault =
-          change.merge && (await checkMerge(worktree.git, change.base, change.merge, resolved));
-        return fault ? setBack(change, fault) : merged;
-      },
+      accept: ({ text }) =>
+        result(`I merged ${name} in, and resolved conflicts:\n\n${inertText(text)}`),
     });
   },
 };
