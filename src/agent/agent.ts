@@ -31,6 +31,9 @@ export interface AgentRequest<Answer> {
   onEvent?: (event: AgentEvent) => void;
 }
 
+/** The reason of a run that did its work, but left out the answer. */
+export const NO_ANSWER = 'The agent ended without an answer.';
+
 export type Ending<Answer> =
   | { kind: 'finished'; answer: Answer; text: string }
   /** The request's signal fired. */

@@ -1,5 +1,5 @@
 import { prettifyError, type ZodType } from 'zod';
-import type { Ending } from './agent.js';
+import { NO_ANSWER, type Ending } from './agent.js';
 import type { Result } from './result.js';
 
 /** Why Oompa stopped a run before it had a result. */
@@ -55,7 +55,7 @@ function classifyAnswer<Answer>(
   schema: ZodType<Answer> | undefined,
 ): Ending<Answer> {
   if (!schema) return { kind: 'finished', answer: undefined as Answer, text };
-  if (answer === undefined) return { kind: 'failed', reason: 'The agent ended without an answer.' };
+  if (answer === undefined) return { kind: 'failed', reason: NO_ANSWER };
   const parsed = schema.safeParse(answer);
   if (parsed.success) return { kind: 'finished', answer: parsed.data, text };
   const problems = prettifyError(parsed.error);

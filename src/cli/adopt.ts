@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
-import { wantsColor } from '../display/display.js';
+import { wantsColor } from '../display/color.js';
 import { HandoffDisplay, type Entry } from '../display/handoff.js';
 import { adoptedMessage, carryOut, readAdopter } from '../handoff/adopt.js';
 import { openClone } from '../handoff/clone.js';

@@ -1,6 +1,6 @@
-/** Fires on Ctrl-C and its like, and when nothing reads the output any more. */
-export function interruption(): AbortSignal {
-  const stop = new AbortController();
+/** Aborts on Ctrl-C and its like, and when nothing reads the output any more. */
+export function interruption(stop = new AbortController()): AbortSignal {
+  // The listeners stay to the end, so that a second Ctrl-C cannot cut the cleaning up short.
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort());
   process.stdout.on('error', () => stop.abort());
   return stop.signal;

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { loadSettings } from '../config/host.js';
-import { Display, wantsColor } from '../display/display.js';
+import { wantsColor } from '../display/color.js';
+import { Display } from '../display/display.js';
 import { entriesOf } from '../logs/entries.js';
 import { findTranscript, parseReference } from '../logs/find.js';
 import { readState } from '../state/state-file.js';

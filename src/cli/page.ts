@@ -1,4 +1,4 @@
-import { wantsColor } from '../display/display.js';
+import { wantsColor } from '../display/color.js';
 import { pageOn, type Page } from '../display/page.js';
 
 export const standardPage = (): Page =>

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { loadHostSettings, type HostSettings } from '../config/host.js';
 import { createLog } from '../display/log.js';
-import { statusOf } from '../github/connection.js';
+import { adviceIfRefused } from '../github/connection.js';
 import { connectGitHub, type GitHub } from '../github/github.js';
 import { writeHolder } from '../state/holder.js';
 import { holdLock } from '../state/lock.js';
@@ -13,6 +13,7 @@ import { schedule } from '../worker/scheduler.js';
 import { Worker } from '../worker/worker.js';
 import { openAgentHost, type AgentHost } from './agent-host.js';
 import { gitEnvironment, githubOptions, secretsOf } from './github-access.js';
+import { interruption } from './interruption.js';
 import { sourcesOf } from './sources.js';
 
 export async function run(command: Command): Promise<number> {
@@ -21,9 +22,8 @@ export async function run(command: Command): Promise<number> {
   const secrets = secretsOf(settings);
   const log = createLog({ level: settings.logLevel, format: settings.logFormat, secrets });
   const stop = new AbortController();
-  const { signal } = stop;
+  const signal = interruption(stop);
   setMaxListeners(Infinity, signal);
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort());
 
   let lostLock: Error | undefined;
   const onLost = (cause: Error) => {
@@ -92,11 +92,7 @@ const NO_AGENT: AgentHost = {
 /** Wrong credentials stop the start. Any other trouble may pass, and is left to the polls. */
 async function checkCredentials(github: GitHub, { auth }: HostSettings): Promise<void> {
   await github.self().catch((error: Error) => {
-    if (statusOf(error) !== 401 && statusOf(error) !== 404) return;
-    const advice =
-      auth.kind === 'app'
-        ? "Check APP_ID, the private key, --github-api-url and this machine's clock."
-        : 'Check GITHUB_TOKEN and --github-api-url.';
-    throw new Error(`GitHub refused the credentials: ${error.message}\n${advice}`);
+    const advice = adviceIfRefused(error, auth);
+    if (advice) throw new Error(`GitHub refused the credentials: ${error.message}\n${advice}`);
   });
 }

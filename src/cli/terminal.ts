@@ -4,14 +4,15 @@ import untildify from 'untildify';
 import which from 'which';
 import type { Agent } from '../agent/agent.js';
 import { claudeAgent, pinnedClaude } from '../agent/claude.js';
-import { Display, wantsColor } from '../display/display.js';
+import { wantsColor } from '../display/color.js';
+import { Display } from '../display/display.js';
 import type { Workshop } from '../refine/steps.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
+import { interruption } from './interruption.js';
 import { readPrompt } from './prompt-input.js';
 import type { RefineFlags } from './refine-flags.js';
 
 const INTERRUPTED = 130;
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
 
 /** This person's own environment, which `loop` and `evolve` pass on. */
 export function ownEnvironment(): Record<string, string> {
@@ -27,12 +28,7 @@ export async function atTerminal(
   sandbox: Sandbox,
   work: (prompt: string, workshop: Workshop) => Promise<boolean>,
 ): Promise<number> {
-  // The listeners stay to the end, so that a second Ctrl-C cannot cut the cleaning up short.
-  const stop = new AbortController();
-  const { signal } = stop;
-  for (const name of SIGNALS) process.on(name, () => stop.abort());
-  process.stdout.on('error', () => stop.abort());
-
+  const signal = interruption();
   const flags = command.opts<RefineFlags>();
   const prompt = await readPrompt(command.args[0], flags.file, signal).catch((error: unknown) => {
     if (!signal.aborted) throw error;

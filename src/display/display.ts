@@ -17,14 +17,6 @@ export interface DisplayOptions {
 
 export type Output = NodeJS.WritableStream & { columns?: number };
 
-/** Whether the output is a terminal whose owner has not asked to be spared escape codes. */
-export function wantsColor(
-  { isTTY = false }: { isTTY?: boolean },
-  { NO_COLOR, TERM }: Record<string, string | undefined>,
-): boolean {
-  return isTTY && !NO_COLOR && TERM !== 'dumb';
-}
-
 /** Prints events, live or replayed. `close` must be called to see the last of them. */
 export class Display {
   private readonly transcript = new Transcript();

@@ -1,13 +1,8 @@
-import type { Auth } from '../config/host.js';
-import { Connection, statusOf } from '../github/connection.js';
+import { adviceIfRefused, Connection } from '../github/connection.js';
 import type { GitHubOptions } from '../github/github.js';
 import { readManifest } from '../github/manifest.js';
 import { failed, ok, skipped, unlessAny, type Finding } from './finding.js';
 
-const REFUSED: Record<Auth['kind'], string> = {
-  app: "Check APP_ID, the private key, --github-api-url and this machine's clock.",
-  token: 'Check GITHUB_TOKEN and --github-api-url.',
-};
 export const UNREACHABLE = "Check --github-api-url, this machine's network and GitHub's status.";
 
 /** Who Oompa is on GitHub, and what it may do. `usable` says whether there is more to look at. */
@@ -20,8 +15,7 @@ export async function checkAccount(
     const { data } = await connection.read(({ rest }) => rest.users.getAuthenticated());
     return { findings: [ok('Credentials', `The token acts as ${data.login}`)], usable: true };
   } catch (error) {
-    const refused = statusOf(error) === 401 || statusOf(error) === 404;
-    const fix = refused ? REFUSED[options.auth.kind] : UNREACHABLE;
+    const fix = adviceIfRefused(error, options.auth) ?? UNREACHABLE;
     return { findings: [failed('Credentials', error, fix)], usable: false };
   }
 }

@@ -145,3 +145,11 @@ export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined>
     throw error;
   }
 }
+
+/** What to check, if this error from asking who we are means that the credentials are wrong. */
+export function adviceIfRefused(error: unknown, auth: HostSettings['auth']): string | undefined {
+  if (statusOf(error) !== 401 && statusOf(error) !== 404) return undefined;
+  return auth.kind === 'app'
+    ? "Check APP_ID, the private key, --github-api-url and this machine's clock."
+    : 'Check GITHUB_TOKEN and --github-api-url.';
+}

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { NO_ANSWER } from '../agent/agent.js';
 import { GitError } from '../git/git.js';
 import type { Worktree } from '../git/worktree.js';
 import { commitMessage } from '../text/commit-message.js';
@@ -80,7 +81,7 @@ async function write(arena: Arena, candidate: Candidate, worktree: Worktree, job
     candidate.message = commitMessage(ending.answer);
     return arena.save();
   }
-  if (ending.kind === 'failed' && ending.reason.includes('without an answer')) {
+  if (ending.kind === 'failed' && ending.reason === NO_ANSWER) {
     // Finished work is not thrown away for want of a commit message.
     candidate.message = incumbent?.message ?? messageFrom(arena.options.task);
     return arena.save();

@@ -7,7 +7,7 @@ import {
   standingHold,
   type Hold,
 } from './holds.js';
-import { step, type Decision, type Step } from './task.js';
+import { step, type Decision, type Step, type Wait } from './task.js';
 import { acknowledge, unacknowledged } from './tasks/acknowledge.js';
 import { announce } from './tasks/announce.js';
 import { begin, whyNotBegin } from './tasks/begin.js';
@@ -36,16 +36,22 @@ import { hasSaid, requests, type View } from './view.js';
 /** What an open pull request may need, most pressing first. A new task adds its rule here. */
 const PULL_RULES = [feedbackRule, updateRule, fixCiRule];
 
+/** An item that changed this recently may have more to show than GitHub's lists do yet. */
+const SETTLING_MS = 5 * 60_000;
+
 /** The next thing to do about an item, and why. It reads nothing and changes nothing. */
 export function decide(view: View): Decision {
-  if (!view.tracked) return whyNotBegin(view) ?? step(begin, 'it has new work');
+  if (!view.tracked) {
+    const why = whyNotBegin(view);
+    return why ? wait(view, { why }) : step(begin, 'it has new work');
+  }
   const turn = lifecycle(view);
   if (turn) return turn;
 
   const work = view.running ? undefined : nextWork(view);
   if (work && 'task' in work) return work;
   if (work?.notice && !hasSaid(view, work.notice.topic)) return step(notify, work.why, work.notice);
-  return upkeep(view, work) ?? { why: work?.why ?? idleReason(view), recheck: work?.recheck };
+  return upkeep(view, work) ?? wait(view, work);
 }
 
 /** What people have done that changes the course of the work. */
@@ -110,6 +116,17 @@ function upkeep(view: View, hold: Hold | undefined): Step | undefined {
   const status = statusOwed(view, hold);
   if (status) return step(report, 'its status has changed', status);
   return item.phase === 'done' ? step(forget, 'it is over') : undefined;
+}
+
+function wait(view: View, hold: Hold | undefined): Wait {
+  const { subject, pull, lagging } = view.snapshot;
+  // A pull request's pulse counts its comments and reviews. A label's event has no such guard.
+  const counted = view.item.phase === 'pr-open' && !hold;
+  const recent = view.now - Math.max(subject.updatedAt, pull?.updatedAt ?? 0) <= SETTLING_MS;
+  return {
+    why: hold?.why ?? idleReason(view),
+    recheck: view.running || !!hold?.recheck || lagging || (recent && !counted),
+  };
 }
 
 function idleReason({ running, item }: View): string {

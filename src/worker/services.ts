@@ -1,3 +1,4 @@
+import PQueue from 'p-queue';
 import type { Logger } from 'pino';
 import type { Agent } from '../agent/agent.js';
 import type { HostSettings } from '../config/host.js';
@@ -9,6 +10,8 @@ import type { Secrets } from '../text/redact.js';
 import { Baselines } from './baseline.js';
 import { Disk } from './disk.js';
 import { ProviderGate } from './provider-gate.js';
+
+const READS_AT_ONCE = 8;
 
 export type WorkerSettings = Pick<
   HostSettings,
@@ -45,13 +48,16 @@ export interface Services extends Parts {
   disk: Disk;
   provider: ProviderGate;
   baselines: Baselines;
+  /** Full reads of items wait here. */
+  reads: PQueue;
 }
 
 export function assemble(parts: Parts): Services {
   const ledger = new Ledger(parts.store, parts.settings.dailyBudget, parts.now);
   const disk = new Disk(parts);
   const provider = new ProviderGate(parts, ledger, disk);
-  return { ...parts, ledger, disk, provider, baselines: new Baselines() };
+  const reads = new PQueue({ concurrency: READS_AT_ONCE });
+  return { ...parts, ledger, disk, provider, baselines: new Baselines(), reads };
 }
 
 export function moneyOf({ settings, ledger: { dayLeft, openRuns } }: Services) {

@@ -1,27 +1,22 @@
 import type PQueue from 'p-queue';
 import type { Logger } from 'pino';
 import type { Repository } from '../github/repository.js';
-import type { Snapshot } from '../github/snapshot.js';
-import { itemKey, type Item } from '../state/item.js';
+import type { Item } from '../state/item.js';
 import { decide } from './decide.js';
-import { moneyOf, type Services } from './services.js';
+import { Lookout } from './lookout.js';
+import type { Services } from './services.js';
 import { Later, type Decision, type Step, type Wait } from './task.js';
-import { newItem } from './tasks/begin.js';
 import type { View } from './view.js';
 
 /** What a tracker needs of the others. */
 export interface Crew {
   services: Services;
   turns: PQueue;
-  reads: PQueue;
   wake(repository: Repository, number: number): unknown;
   drop(item: Item): Promise<void>;
 }
 
-const FRESH_MS = 2000;
-/** An item that changed this recently may have more to show than GitHub's lists do yet. */
-const QUIET_MS = 5 * 60_000;
-/** More steps than any item needs from one snapshot. It stops a fault in a rule from spinning. */
+/** More steps than any item needs in a row. It stops a fault in a rule from spinning. */
 const MAX_STEPS = 500;
 
 /**
@@ -32,19 +27,21 @@ export class Tracker {
   /** Whether the last look ended with nothing to do until the item changes. */
   resting = false;
   failed = false;
-  private seen?: { snapshot: Snapshot; readAt: number; freshUntil: number };
-  private reading: Promise<unknown> = Promise.resolve();
+  readonly lookout: Lookout;
   private quick?: Promise<void>;
   private slow?: { abort: AbortController; done: Promise<void> };
   private owed?: 'read' | 'decide';
   private halted = false;
+  private readonly services: Services;
   private readonly log: Logger;
 
   constructor(
     private readonly crew: Crew,
-    public repository: Repository,
-    private readonly number: number,
+    repository: Repository,
+    number: number,
   ) {
+    this.services = crew.services;
+    this.lookout = new Lookout(crew.services, repository, number);
     this.log = crew.services.log.child({ item: `${repository.fullName}#${number}` });
   }
 
@@ -55,7 +52,7 @@ export class Tracker {
   /** Runs the quick lane, or has it go round once more if it is running. */
   wake(how: 'read' | 'decide' = 'read'): void {
     if (this.owed !== 'read') this.owed = how;
-    this.quick ??= this.drain();
+    this.quick ??= Promise.resolve().then(() => this.drain());
   }
 
   async idle(): Promise<void> {
@@ -68,12 +65,7 @@ export class Tracker {
     await this.idle();
   }
 
-  private get item(): Item | undefined {
-    return this.crew.services.store.state.items[itemKey(this.repository.id, this.number)];
-  }
-
   private async drain(): Promise<void> {
-    await Promise.resolve();
     while (this.owed && !this.halted) {
       const mustRead = this.owed === 'read';
       this.owed = undefined;
@@ -86,10 +78,8 @@ export class Tracker {
   }
 
   private async runQuickLane(): Promise<void> {
-    const { settings, signal } = this.crew.services;
-    for (let steps = 0; this.seen && !this.halted; steps++) {
-      if (steps === MAX_STEPS) throw new Error(`Still not settled after ${MAX_STEPS} steps`);
-      const { view, next } = this.decide(this.slow !== undefined);
+    const { settings, signal } = this.services;
+    for (const [view, next] of this.decisions(() => this.slow !== undefined)) {
       if (!next.task) return this.rest(view, next);
       if (settings.dryRun && !next.task.local) {
         return this.log.info(`Would ${next.task.name}, because ${next.why}`);
@@ -100,21 +90,36 @@ export class Tracker {
     }
   }
 
+  private async runSlowLane(signal: AbortSignal): Promise<void> {
+    for (const [view, next] of this.decisions(() => false)) {
+      if (signal.aborted || !next.task || next.task.turn === undefined) return;
+      await this.take(view, next, signal);
+    }
+  }
+
+  private *decisions(running: () => boolean): Generator<[View, Decision]> {
+    for (let steps = 0; steps < MAX_STEPS; steps++) {
+      const view = this.lookout.view(running());
+      if (!view || this.halted) return;
+      yield [view, decide(view)];
+    }
+    throw new Error(`Still not settled after ${MAX_STEPS} steps`);
+  }
+
   private queue(priority: number): void {
     const abort = new AbortController();
     const unqueue = new AbortController();
     const leave = () => unqueue.abort();
     abort.signal.addEventListener('abort', leave);
-    let completed = false;
-    const lane = async () => {
+    const lane = () => {
       // From here on the turn is held until the work has really ended.
       abort.signal.removeEventListener('abort', leave);
-      completed = await this.guard(() => this.runSlowLane(abort.signal), abort.signal);
+      return this.guard(() => this.runSlowLane(abort.signal), abort.signal);
     };
     const done = this.crew.turns
       .add(lane, { priority, signal: unqueue.signal })
-      .catch(() => {})
-      .then(() => {
+      .catch(() => false)
+      .then((completed) => {
         this.slow = undefined;
         // After an error the next poll tries again, and not at once.
         if (completed) this.wake('decide');
@@ -122,34 +127,18 @@ export class Tracker {
     this.slow = { abort, done };
   }
 
-  private async runSlowLane(signal: AbortSignal): Promise<void> {
-    for (let steps = 0; this.seen && !signal.aborted; steps++) {
-      if (steps === MAX_STEPS) throw new Error(`Still not settled after ${MAX_STEPS} steps`);
-      const { view, next } = this.decide(false);
-      if (!next.task || next.task.turn === undefined) return;
-      if (await this.take(view, next, signal)) {
-        if (this.seen) this.seen.freshUntil = -Infinity;
-      }
-    }
-  }
-
-  /** Performs a step, or returns false if it had to read first, and so must decide again. */
-  private async take(view: View, { task, input, why }: Step, signal: AbortSignal) {
-    const { services } = this.crew;
-    const { readAt = 0, freshUntil = 0 } = this.seen ?? {};
-    if (task.fresh && services.now() > freshUntil) {
-      await this.read();
-      return false;
-    }
-    const { item, snapshot } = view;
-    const { repository, log } = this;
+  /** Performs a step. If the snapshot is too old for it, reads instead, for the lane to decide again. */
+  private async take({ item, snapshot }: View, { task, input, why }: Step, signal: AbortSignal) {
+    const { services, lookout, log } = this;
+    if (task.fresh && lookout.stale) return this.read();
+    const { repository, readAt } = lookout;
+    const nudge = () => this.wake('decide');
     log.info({ task: task.name }, `${task.name}: ${why}`);
     item.seen = undefined;
     if (task.turn !== undefined) item.waiting = `it is being worked on: ${task.name}`;
-    const nudge = () => this.wake('decide');
     await task.perform({ services, repository, snapshot, readAt, item, signal, log, nudge }, input);
+    if (task.turn !== undefined) lookout.expire();
     await services.store.save();
-    return true;
   }
 
   private async interrupt(): Promise<void> {
@@ -157,79 +146,45 @@ export class Tracker {
     await this.slow?.done;
   }
 
-  /** One read at a time, so that an older snapshot never replaces a newer one. */
-  private read(): Promise<void> {
-    const next = this.reading.then(() => this.crew.reads.add(() => this.readNow()));
-    this.reading = next.catch(() => {});
-    return next;
-  }
-
-  private async readNow(): Promise<void> {
-    const { services } = this.crew;
-    const readAt = services.now();
-    const reading = await services.github.readItem(this.repository, this.number, this.item);
-    if (reading.kind === 'found') {
-      this.seen = { snapshot: reading.snapshot, readAt, freshUntil: services.now() + FRESH_MS };
-      return;
-    }
-    this.seen = undefined;
+  private async read(): Promise<void> {
+    const { lookout, crew } = this;
+    const reading = await lookout.read();
+    if (reading.kind === 'found') return;
     if (reading.kind === 'paused') throw new Later(`its repository is paused: ${reading.problem}`);
     this.resting = true;
-    if (reading.kind === 'part-of') this.crew.wake(this.repository, reading.number);
-    else if (this.item) void this.crew.drop(this.item);
+    if (reading.kind === 'part-of') crew.wake(lookout.repository, reading.number);
+    else if (lookout.item) void crew.drop(lookout.item);
   }
 
-  private decide(running: boolean): { view: View; next: Decision } {
-    const { settings, store, provider } = this.crew.services;
-    const snapshot = this.seen?.snapshot as Snapshot;
-    const item = this.item ?? newItem(this.repository, snapshot);
-    const view: View = {
-      snapshot,
-      item,
-      tracked: item === this.item,
-      attemptUsed: item.attempt.id in store.state.usedAttempts,
-      running,
-      label: settings.label,
-      now: this.crew.services.now(),
-      money: moneyOf(this.crew.services),
-      providerShut: provider.shut,
-    };
-    return { view, next: decide(view) };
-  }
-
-  private async rest({ item, snapshot, tracked, running, now }: View, { why, recheck }: Wait) {
-    const { store, settings } = this.crew.services;
-    const { subject, pull, pulse, lagging } = snapshot;
-    // A pull request's pulse counts its comments and reviews. A label's event has no such guard.
-    const counted = item.phase === 'pr-open' && why === 'it waits for review';
-    const quiet = now - Math.max(subject.updatedAt, pull?.updatedAt ?? 0) > QUIET_MS;
-    this.resting = !running && !recheck && !lagging && (counted || quiet);
+  private async rest({ item, snapshot, tracked, running }: View, { why, recheck }: Wait) {
+    const { store, settings } = this.services;
+    const resting = (this.resting = !recheck);
     const waiting = running ? item.waiting || why : why;
-    if (waiting !== item.waiting) {
-      this.log[tracked || settings.dryRun ? 'info' : 'debug'](`Nothing to do now: ${waiting}`);
-    }
-    const seen = { pulse, resting: this.resting };
-    if (!tracked || JSON.stringify([waiting, seen]) === JSON.stringify([item.waiting, item.seen]))
-      return;
-    Object.assign(item, { waiting, seen });
-    await store.save();
+    const changed = waiting !== item.waiting;
+    if (changed) this.log[tracked || settings.dryRun ? 'info' : 'debug'](`Waiting: ${waiting}`);
+    const known = item.seen?.pulse === snapshot.pulse && item.seen.resting === resting;
+    Object.assign(item, { waiting, seen: { pulse: snapshot.pulse, resting } });
+    if (tracked && (changed || !known)) await store.save();
   }
 
   /** No error is an issue's failure. It is logged, and the next poll looks again. */
-  private async guard(work: () => Promise<void>, signal = this.crew.services.signal) {
-    const { store, secrets } = this.crew.services;
+  private async guard(work: () => Promise<void>, signal = this.services.signal) {
+    const { store, secrets } = this.services;
     try {
       await work();
       return true;
     } catch (error) {
+      const { item } = this.lookout;
       const message = secrets.redact((error as Error).message).slice(0, 500);
       this.resting = false;
-      if (this.item) this.item.seen = undefined;
+      if (item) item.seen = undefined;
       if (!signal.aborted && !this.halted) {
         this.failed = true;
-        if (error instanceof Later) this.log.info(`Left for the next poll: ${message}`);
-        else this.log.warn({ err: error }, 'Left for the next poll');
-        if (this.item) this.item.waiting = message;
+        this.log[error instanceof Later ? 'info' : 'warn'](
+          { err: error },
+          'Left for the next poll',
+        );
+        if (item) item.waiting = message;
       }
       await store.save().catch(() => {});
       return false;

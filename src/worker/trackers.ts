@@ -4,12 +4,9 @@ import { itemKey, keyOf, type Item } from '../state/item.js';
 import type { Services } from './services.js';
 import { Tracker, type Crew } from './tracker.js';
 
-const READS_AT_ONCE = 8;
-
 /** The items that something is being done about. One that is at rest takes no memory here. */
 export class Trackers implements Crew {
   readonly turns: PQueue;
-  readonly reads = new PQueue({ concurrency: READS_AT_ONCE });
   /** How many looks have ended in an error. */
   failures = 0;
   private readonly active = new Map<string, Tracker>();
@@ -38,7 +35,7 @@ export class Trackers implements Crew {
     const key = itemKey(repository.id, number);
     const tracker = this.active.get(key) ?? new Tracker(this, repository, number);
     this.active.set(key, tracker);
-    tracker.repository = repository;
+    tracker.lookout.repository = repository;
     if (!this.services.signal.aborted) tracker.wake();
     return this.follow(async () => {
       await tracker.idle();

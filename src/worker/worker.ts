@@ -35,19 +35,8 @@ export class Worker {
   }
 
   async poll(): Promise<void> {
-    const { github, store, provider, settings } = this.services;
-    await this.attempt('find the repositories', async () => {
-      const { repositories, complete, isWithdrawn } = await github.serve();
-      this.repositories = repositories;
-      if (!complete) this.errors++;
-      for (const name of Object.keys(store.state.pauses).filter((each) => each.includes('/'))) {
-        const served = repositories.some(({ fullName }) => fullName === name);
-        if (complete && !served) delete store.state.pauses[name];
-      }
-      for (const item of Object.values(store.state.items)) {
-        if (isWithdrawn(item.repository)) void this.trackers.drop(item);
-      }
-    });
+    const { provider, settings } = this.services;
+    await this.attempt('find the repositories', () => this.discover());
     await this.forEach('watch', (repository) => this.watcher.prime(repository));
     await this.pollRepositories();
     await this.forEach('list the pull requests of', (repository) =>
@@ -81,6 +70,19 @@ export class Worker {
     return this.trackers.halt();
   }
 
+  private async discover(): Promise<void> {
+    const { items, pauses } = this.services.store.state;
+    const { repositories, complete, isWithdrawn } = await this.services.github.serve();
+    this.repositories = repositories;
+    if (!complete) this.errors++;
+    for (const name of Object.keys(pauses).filter((each) => each.includes('/'))) {
+      if (complete && !repositories.some(({ fullName }) => fullName === name)) delete pauses[name];
+    }
+    for (const item of Object.values(items)) {
+      if (isWithdrawn(item.repository)) void this.trackers.drop(item);
+    }
+  }
+
   private async pollRepositories(): Promise<void> {
     const connections = new Set(this.repositories.map(({ connection }) => connection));
     const groups = [...connections].flatMap((connection) =>
@@ -89,18 +91,17 @@ export class Worker {
         REPOSITORIES_PER_QUERY,
       ),
     );
-    const pollGroup = async (group: Repository[]): Promise<void> => {
-      const names = group.map(({ fullName }) => fullName).join(', ');
-      if (await this.attempt(`poll ${names}`, () => this.poller.poll(group))) return;
-      // Halving finds the repository that is in trouble, so that the others go on.
-      const halves = group.length > 1 ? batches(group, Math.ceil(group.length / 2)) : [];
-      for (const half of halves.filter(([first]) => first && this.mayCall(first)))
-        await pollGroup(half);
-    };
-    await this.requests.addAll(
-      groups
-        .filter(([first]) => first && this.mayCall(first))
-        .map((group) => () => pollGroup(group)),
+    await this.requests.addAll(groups.map((group) => () => this.pollGroup(group)));
+  }
+
+  private async pollGroup(group: Repository[]): Promise<void> {
+    if (!group.every((repository) => this.mayCall(repository))) return;
+    const names = group.map(({ fullName }) => fullName).join(', ');
+    const polled = await this.attempt(`poll ${names}`, () => this.poller.poll(group));
+    if (polled || group.length === 1) return;
+    // Halving finds the repository that is in trouble, so that the others go on.
+    await Promise.all(
+      batches(group, Math.ceil(group.length / 2)).map((half) => this.pollGroup(half)),
     );
   }
 

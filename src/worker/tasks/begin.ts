@@ -2,7 +2,7 @@ import type { Repository } from '../../github/repository.js';
 import { readMarker } from '../../github/marker.js';
 import type { Snapshot } from '../../github/snapshot.js';
 import { keyOf, type Item } from '../../state/item.js';
-import type { Task, Wait } from '../task.js';
+import type { Task } from '../task.js';
 import { hasSaid, keyFor, type View } from '../view.js';
 import { FAILED_LABEL } from './relabel.js';
 import { ENDED } from './report.js';
@@ -37,19 +37,19 @@ export function newItem(repository: Repository, snapshot: Snapshot): Item {
   };
 }
 
-export function whyNotBegin(view: View): Wait | undefined {
+export function whyNotBegin(view: View): string | undefined {
   const { snapshot, item } = view;
   const { subject, pull, status } = snapshot;
   const followsPull = subject.kind === 'issue' && pull?.state === 'open';
   if (followsPull && !(view.attemptUsed && !subject.open)) return undefined;
-  if (!subject.open) return { why: 'it is closed' };
-  if (!snapshot.labelled) return { why: 'no trusted person has labelled it' };
+  if (!subject.open) return 'it is closed';
+  if (!snapshot.labelled) return 'no trusted person has labelled it';
   const used =
     view.attemptUsed ||
     snapshot.closedSinceAttempt ||
     hasSaid(view, 'failed') ||
     readMarker(status?.body ?? '')?.key === keyFor(item, ENDED);
-  return used ? { why: 'its attempt is over; labelling again starts another' } : undefined;
+  return used ? 'its attempt is over; labelling again starts another' : undefined;
 }
 
 export const begin: Task = {
