@@ -49,6 +49,7 @@ export async function fleet(): Promise<Figure[]> {
       ...{ value: (100 * used) / limit, unit: '%', atMost: 25 },
     }));
   const size = `${REPOSITORIES} repositories, ${REPOSITORIES * PULLS_EACH} pull requests`;
+  const readings = start.filter(({ route }) => route === 'Subject').length;
   const polls = pollSeconds([...steady, ...renewal]);
   return [
     {
@@ -63,7 +64,7 @@ export async function fleet(): Promise<Figure[]> {
     {
       what: 'The same from a start with no state: time to read all',
       ...{ value: (answeredAt(start.at(-1)!) - rig.startedAt) / 1000, unit: 's' },
-      note: `${start.length} requests; the hourly figures add a whole hour at rest to them`,
+      note: `${start.length} requests, reading items ${readings} times; the hourly figures add a whole hour at rest to them`,
     },
     ...shares([...start, ...hour], [...start, ...steady]),
   ];

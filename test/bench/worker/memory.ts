@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { seedPulls } from '../../support/github/index.js';
 import { median, type Figure } from './figures.js';
 import { labelIssue, POLL_START, startRig } from './rig.js';
@@ -21,7 +20,7 @@ export async function memory(): Promise<Figure[]> {
   const byPoll: number[] = [];
   rig.github.intercept(({ route }) => void (route === POLL_START && byPoll.push(rig.memory())));
   const pollUntil = async (count: number) => {
-    while (byPoll.length < count) await sleep(100);
+    await rig.wait(() => byPoll.length >= count, `poll ${count}`, 5 * 60_000);
     return median(byPoll.slice(count - 20, count));
   };
   const trend = [];

@@ -7,9 +7,10 @@ import { until } from '../../support/until.js';
 
 export const LATENCY_MS = 50;
 export const WATCH = 'GET /repos/{owner}/{repo}/issues';
-export const POLL_START = 'GET /app/installations';
+export const POLL_START = 'GET /installation/repositories';
 const DAY_MS = 86_400_000;
 const QUIET_MS = 3000;
+const SETTLING_MS = 5 * 60_000;
 
 export type Rig = Awaited<ReturnType<typeof startRig>>;
 
@@ -58,8 +59,14 @@ export async function startRig<Seeded>(
   };
 
   await rig.wait(() => github.requests.some(({ route }) => route === 'Poll'), 'the first poll');
-  do await sleep(QUIET_MS);
-  while (deployment.items().filter(({ seen }) => seen?.resting).length < pulls);
+  const isReading = () => rig.since(Date.now() - QUIET_MS).some(({ route }) => route === 'Subject');
+  const resting = () => deployment.items().filter(({ seen }) => seen?.resting).length;
+  do {
+    if (Date.now() - startedAt > SETTLING_MS) {
+      throw new Error(`It did not come to rest:\n${(worker.stdout + worker.stderr).slice(-2000)}`);
+    }
+    await sleep(QUIET_MS);
+  } while (resting() < pulls || isReading());
   return rig;
 }
 
