@@ -51,9 +51,9 @@ export async function startRig<Seeded>(
     },
     /** A worker that ran into errors was not doing what the figure claims. */
     async close() {
+      const errors = (worker.stdout + worker.stderr).match(/^.*"err":.*$/gm);
       await worker.stop();
       await github.close();
-      const errors = (worker.stdout + worker.stderr).match(/^.*"err":.*$/gm);
       if (errors) throw new Error(`The worker logged errors, first: ${errors[0]}`);
     },
   };
