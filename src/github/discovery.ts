@@ -139,6 +139,7 @@ export class Discovery {
       account.known = true;
     } catch (error) {
       account.known = false;
+      if (this.options.signal.aborted) return;
       this.options.log.warn({ err: error }, `Could not list the repositories of ${owner}`);
     }
   }

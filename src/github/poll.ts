@@ -33,11 +33,11 @@ type RepositoryNode = SettingsNode & { issues: Page<Labelled>; pullRequests: Pag
 export const REPOSITORIES_PER_QUERY = 20;
 const NODES_PER_QUERY = 100;
 
-const TRACKED = `query Tracked($ids: [ID!]!, $checks: Boolean!) { nodes(ids: $ids) {
-  ... on Issue { updatedAt }
-  ... on PullRequest { ${PULL_FACTS} comments { totalCount } reviews(${SUBMITTED}) { totalCount } }
-  ... on PullRequest @include(if: $checks) { ${TALLY} }
-} }`;
+// GitHub prices every list in a query for each id, so issues and unwanted checks stay out of theirs.
+const ISSUE = '... on Issue { updatedAt }';
+const pullFacts = (checks: boolean) => `... on PullRequest {
+  ${PULL_FACTS} comments { totalCount } reviews(${SUBMITTED}) { totalCount } ${checks ? TALLY : ''}
+}`;
 
 /** The shallow facts of some repositories of one installation: settings, labels, tracked work. */
 export async function poll(
@@ -63,13 +63,14 @@ export async function poll(
     const reading = node ? settingsOf(node, readSettings) : { problem: 'GitHub does not show it.' };
     return { repository, node, reading, items: 'settings' in reading ? tracked(repository) : [] };
   });
-  const facts = await readFacts(
-    connection,
-    found.flatMap(({ items }) =>
-      items.flatMap((item) => [item.nodeId, item.pull?.nodeId ?? []]).flat(),
-    ),
-    found.some(({ reading }) => 'settings' in reading && reading.settings.fixCi),
-  );
+  const all = found.flatMap(({ items }) => items);
+  const checks = found.some(({ reading }) => 'settings' in reading && reading.settings.fixCi);
+  const issueIds = all.flatMap(({ nodeId, pull }) => (nodeId === pull?.nodeId ? [] : nodeId));
+  const pullIds = all.flatMap(({ pull }) => pull?.nodeId ?? []);
+  const [issues, pulls] = await Promise.all([
+    readFacts<Labelled>(connection, issueIds, ISSUE),
+    readFacts<PullPulse>(connection, pullIds, pullFacts(checks)),
+  ]);
 
   const polled: Polled[] = [];
   for (const { repository, node, reading, items } of found) {
@@ -89,21 +90,19 @@ export async function poll(
       }
     }
     for (const { number, nodeId, pull } of items) {
-      const updatedAt = facts.get(nodeId)?.updatedAt;
-      pulses.set(number, pulseOf(reading.settings, updatedAt, pull && facts.get(pull.nodeId)));
+      const updatedAt = (issues.get(nodeId) ?? pulls.get(nodeId))?.updatedAt;
+      pulses.set(number, pulseOf(reading.settings, updatedAt, pull && pulls.get(pull.nodeId)));
     }
     polled.push({ repository, pulses });
   }
   return polled;
 }
 
-async function readFacts(connection: Connection, nodeIds: string[], checks: boolean) {
-  const facts = new Map<string, PullPulse | undefined>();
-  for (const ids of batches([...new Set(nodeIds)], NODES_PER_QUERY)) {
-    const { nodes } = await query<{ nodes: (PullPulse | null)[] }>(connection, TRACKED, {
-      ids,
-      checks,
-    });
+async function readFacts<Facts>(connection: Connection, nodeIds: string[], select: string) {
+  const text = `query Tracked($ids: [ID!]!) { nodes(ids: $ids) { ${select} } }`;
+  const facts = new Map<string, Facts | undefined>();
+  for (const ids of batches(nodeIds, NODES_PER_QUERY)) {
+    const { nodes } = await query<{ nodes: (Facts | null)[] }>(connection, text, { ids });
     ids.forEach((id, index) => facts.set(id, nodes[index] ?? undefined));
   }
   return facts;

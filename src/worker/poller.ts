@@ -41,8 +41,9 @@ export class Poller {
     const strays = new Set(numbers);
     this.strays.set(repository.id, strays);
     for (const number of strays) {
-      if (store.state.items[itemKey(repository.id, number)]) strays.delete(number);
-      else
+      const key = itemKey(repository.id, number);
+      if (store.state.items[key]) strays.delete(number);
+      else if (!this.trackers.isBusy(key))
         void this.trackers.wake(repository, number).then((done) => done && strays.delete(number));
     }
   }

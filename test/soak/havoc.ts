@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Deployment } from '../support/deployment.js';
-import type { Dice } from '../support/dice.js';
+import type { Random } from '../support/random.js';
 import type { Fault, GitHub } from '../support/github/index.js';
 
 const FAULTS: Fault[] = [
@@ -13,7 +13,7 @@ const FAULTS: Fault[] = [
 const LONGEST_FUSE_MS = 3000;
 
 /** Fails a share of all requests, git's included. */
-export function failRequests(github: GitHub, share: number, chance: Dice) {
+export function failRequests(github: GitHub, share: number, chance: Random) {
   github.intercept(() => (chance.next() < share ? chance.pick(FAULTS) : undefined));
 }
 
@@ -28,7 +28,7 @@ export class Victim {
   constructor(
     private readonly deployment: Deployment,
     private readonly github: GitHub,
-    private readonly chance: Dice,
+    private readonly chance: Random,
   ) {
     this.start();
   }

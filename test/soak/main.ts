@@ -10,7 +10,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import PQueue from 'p-queue';
 import { deploy, ISOLATION } from '../support/deployment.js';
-import { dice } from '../support/dice.js';
+import { seeded } from '../support/random.js';
 import { startGitHub } from '../support/github/index.js';
 import { failRequests, Victim } from './havoc.js';
 import { MILESTONES, Story } from './story.js';
@@ -55,12 +55,12 @@ const deployment = await deploy(github, {
 });
 // At this pace, minutes hold as many polls as a day does.
 github.settings.hourlyLimit = 1_000_000;
-failRequests(github, FAILING_SHARE, dice(`${seed} faults`));
+failRequests(github, FAILING_SHARE, seeded(`${seed} faults`));
 
-const stories = Array.from({ length: ISSUES }, (_, n) => new Story(repo, dice(`${seed} ${n}`)));
+const stories = Array.from({ length: ISSUES }, (_, n) => new Story(repo, seeded(`${seed} ${n}`)));
 const progress = () => stories.reduce((sum, story) => sum + story.milestones, 0);
 const merged = () => stories.filter((story) => story.merged).length;
-const victim = new Victim(deployment, github, dice(`${seed} kills`));
+const victim = new Victim(deployment, github, seeded(`${seed} kills`));
 
 /** One kill for each equal share of the progress, so that they cover the work however fast it goes. */
 async function killAllAlong() {

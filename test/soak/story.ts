@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { agentNotes, LABEL } from '../support/deployment.js';
-import type { Dice } from '../support/dice.js';
+import type { Random } from '../support/random.js';
 import type { Issue, Pull, Repository } from '../support/github/index.js';
 import type { Post } from '../support/github/post.js';
 import { saidOn, statusesOn } from '../support/stage.js';
@@ -16,7 +16,7 @@ export class Story {
 
   constructor(
     private readonly repo: Repository,
-    private readonly chance: Dice,
+    private readonly chance: Random,
   ) {
     this.issue = repo.openIssue({ by: 'stranger', body: 'The widget is wrong.' });
   }

@@ -9,6 +9,12 @@ export function seeded(seed: number | string) {
   return {
     next,
     chance: (probability: number) => next() < probability,
+    below: (limit: number) => Math.floor(next() * limit),
+    shuffled: <T>(list: T[]) =>
+      list
+        .map((value) => ({ value, rank: next() }))
+        .sort((one, other) => one.rank - other.rank)
+        .map(({ value }) => value),
     pick: <T>(choices: T[]): T => choices[Math.floor(next() * choices.length)],
   };
 }

@@ -36,6 +36,7 @@ export async function memory(): Promise<Figure[]> {
       ...{ what: `Memory after ${POLLS} polls`, value: trend.at(-1), ...target, peer: '14 MB' },
       note: `at each 100 polls: ${trend.map(Math.round).join(', ')}`,
     },
+    { what: '  highest on the way', value: Math.max(...trend), ...target },
     { what: '  growth from polls 300-500 to 800-1000', value: growth, unit: 'MB', atMost: FLAT_MB },
     { what: `  after an issue and ${POLLS_AFTER_WORK} polls more`, value: afterWork, ...target },
   ];

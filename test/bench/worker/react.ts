@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { agentStartedAt, ENDLESS } from '../../support/deployment.js';
-import { dice } from '../../support/dice.js';
+import { seeded } from '../../support/random.js';
 import { seedPulls, type Pull } from '../../support/github/index.js';
 import { median, spread, type Figure } from './figures.js';
 import { labelIssue, startRig, WATCH, type Rig } from './rig.js';
@@ -63,7 +63,7 @@ export async function acknowledgement(): Promise<Figure[]> {
  * in a slice of the interval that is its own, so that luck cannot move the median far.
  */
 async function sample(rig: Rig, act: (index: number) => Promise<number>) {
-  const chance = dice('phases');
+  const chance = seeded('phases');
   const slices = chance.shuffled([...Array(SAMPLES).keys()]);
   const from = Date.now();
   const watch = await rig.wait(() => rig.since(from).find(({ route }) => route === WATCH), WATCH);

@@ -1,10 +1,10 @@
-import { dice } from '../../support/dice.js';
+import { seeded } from '../../support/random.js';
 
 const LINES_PER_FILE = 400;
 
 /** Files of about 19 kB, in 60 folders, which compress about as well as code does. */
 export function sourceFiles(count: number) {
-  const chance = dice('sources');
+  const chance = seeded('sources');
   const words = Array.from({ length: 2000 }, () => chance.below(36 ** 6).toString(36));
   const word = () => chance.pick(words);
   const line = () => `\t${word()}, err := ${word()}.${word()}(ctx, ${word()}, nil)\n`;
