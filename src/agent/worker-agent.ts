@@ -52,9 +52,16 @@ export function workerAgent(options: WorkerAgentOptions): Agent {
     const env = { ...ENV, ...options.env, ...access, CLAUDE_CONFIG_DIR: configDirectory };
     const agent = claudeAgent({ sandbox, bin, model, timeoutMs, args: ARGS, tools: TOOLS, env });
     const signal = request.signal ? AbortSignal.any([request.signal, pass.signal]) : pass.signal;
-    const run = await agent({ ...request, signal }).finally(() => pass.end());
+    const run = await agent({ ...request, signal })
+      .catch(hostFault)
+      .finally(() => pass.end());
     return { ...run, ending: endingOf(run, pass), costUsd: costOf(run, pass) };
   };
+}
+
+/** As an ending, it costs what the meter saw, and not its whole budget. */
+function hostFault({ message: reason }: Error): AgentRun<never> {
+  return { ending: { kind: 'unavailable', reason }, costUsd: undefined, session: undefined };
 }
 
 function endingOf<Answer>({ ending }: AgentRun<Answer>, pass: Pass): Ending<Answer> {

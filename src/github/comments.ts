@@ -92,13 +92,14 @@ export class Listener {
         !comment.bot &&
         publishedAt(other) <= Date.parse(node.createdAt) &&
         (!other.lastEditedAt || Date.parse(other.lastEditedAt) < Date.parse(node.createdAt));
-      const earlier = nodes
-        .slice(0, index)
+      const before = nodes.slice(0, index);
+      const earlier = before
         .filter((other) => trusted.has(other) || this.isOursUnedited(other) || stood(other))
         .map(({ author, body }) => ({ author: author?.login ?? 'ghost', body: visibleText(body) }));
       comments.push({
         ...comment,
-        wantsAnswer: comment.wantsAnswer && !resolved,
+        // A reply does not reopen a thread, so one to us is heard even in a resolved thread.
+        wantsAnswer: comment.wantsAnswer && (!resolved || before.some((it) => this.markerOf(it))),
         review: node.pullRequestReview?.id,
         thread: {
           replyTo: Number(first.fullDatabaseId),

@@ -58,7 +58,7 @@ const STATES: Record<string, Check['state']> = {
 };
 
 /** Checks that only a person can satisfy, by a signature or a ticked box. */
-const ATTESTATION = /\b(dco|cla|easycla)\b|acknowledg|attest|sign(ed)?[- ]?off/i;
+const ATTESTATION = /\b(dco|cla|easycla)\b|acknowledg|attestation|sign(ed)?[- ]?off/i;
 
 /** Check runs and commit statuses alike, each compared with its namesake on the base branch. */
 export async function readChecks(

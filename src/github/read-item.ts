@@ -71,9 +71,7 @@ export async function readItem(question: ItemQuestion): Promise<Reading> {
     labelling.latest && (await isVouchedFor(listener, labelling.latest.at, timeline, bodyEdits));
 
   const title = visibleText(node.title);
-  if (vouched && isRenameUnlisted(title, timeline, known?.title)) {
-    throw new Error('GitHub does not show yet who changed the title');
-  }
+  const renaming = !!vouched && isRenameUnlisted(title, timeline, known?.title);
 
   const note = around.note ? parseNote(around.note.text, number) : undefined;
   const status = listener.ours.find(({ key }) => key.split(':')[1] === 'status');
@@ -90,7 +88,7 @@ export async function readItem(question: ItemQuestion): Promise<Reading> {
         open: !node.closed,
         updatedAt: Date.parse(node.updatedAt),
         labels: names,
-        text: vouched ? { title, body: visibleText(node.body) } : undefined,
+        text: vouched && !renaming ? { title, body: visibleText(node.body) } : undefined,
         comments: issue?.comments ?? [],
       },
       pull: detail?.pull,
@@ -105,7 +103,7 @@ export async function readItem(question: ItemQuestion): Promise<Reading> {
       ),
       status: status && { commentId: status.commentId, body: status.body },
       note,
-      lagging: labelling.lagging || (detail?.lagging ?? false),
+      lagging: renaming || labelling.lagging || (detail?.lagging ?? false),
       pulse: pulseOf(settings, node.updatedAt, detail?.facts),
     },
   };

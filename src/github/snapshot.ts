@@ -84,7 +84,7 @@ export interface Comment {
   url: string;
   at: number;
   commands: ('stop' | 'fix-ci' | 'update')[];
-  /** False for an approval, a bare `/lgtm`, or a comment in a resolved thread. */
+  /** False for an approval, a bare `/lgtm`, or a thread that was resolved before we spoke in it. */
   wantsAnswer: boolean;
   /** The review that it is the body or a part of. */
   review?: string;

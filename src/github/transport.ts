@@ -59,7 +59,8 @@ export class Transport {
   private async exchange(url: string, init: RequestInit): Promise<Reply> {
     // Not AbortSignal.any, which leaks on a signal that lives for months.
     const request = new AbortController();
-    const abort = () => request.abort(new Error('GitHub did not answer in time'));
+    const abort = () =>
+      request.abort(this.signal.reason ?? new Error('GitHub did not answer in time'));
     const timer = setTimeout(abort, TIMEOUT_MS);
     this.signal.addEventListener('abort', abort);
     try {
@@ -67,6 +68,8 @@ export class Transport {
       const response = await fetch(url, { ...init, signal: request.signal });
       const { status, headers } = response;
       const reply = { status, headers, body: await response.text() };
+      // GitHub's limit on new comments answers as if the request were invalid.
+      if (status === 422 && /submitted too quickly/.test(reply.body)) reply.status = 429;
       this.pausedUntil = Math.max(this.pausedUntil, limitedUntil(reply, this.now()));
       // Octokit would hand on malformed JSON as a string.
       if (response.ok && status !== 204) JSON.parse(reply.body);

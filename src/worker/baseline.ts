@@ -14,6 +14,11 @@ export class Baselines {
     return commands.filter((command) => !this.trials.has(nameOf(bench, command)));
   }
 
+  /** A command that has passed is usable after all, whatever made it fail before. */
+  passed(bench: Workbench, command: string): void {
+    if (this.trials.get(nameOf(bench, command))?.fails) this.trials.delete(nameOf(bench, command));
+  }
+
   /** The commands that fail at `commit`. It may leave the worktree there. */
   async failingAt(bench: Workbench, commit: string, commands: string[]): Promise<string[]> {
     const { worktree } = bench.workspace;

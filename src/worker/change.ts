@@ -36,8 +36,22 @@ export function makeChange<Answer>(context: Context, assignment: Assignment<Answ
   const { task, topic, answers } = assignment;
   return Workbench.use(context, async (bench) => {
     const counts = { runs: 0, failures: 0, repairs: 0 };
-    item.change = { stage: 'working', task, ...counts, ...item.change, topic, answers };
+    item.change = {
+      task,
+      ...counts,
+      ...item.change,
+      stage: 'working',
+      result: undefined,
+      topic,
+      answers,
+    };
     if (item.change.runs >= MAX_RUNS) return fail(item.change, `${MAX_RUNS} runs did not finish.`);
+    if (item.change.head) {
+      // Since these commits were collected, the worktree may have been at the baseline, or lost.
+      const problem = await bench.moveTo(item.change.head);
+      if (problem) return fail(item.change, problem, true);
+      item.change.head = undefined;
+    }
     const standing = item.change.base ? await bench.inspect() : undefined;
     const unfinished = !!standing && !(standing.clean && standing.head === item.change.base);
     const change = unfinished
@@ -88,7 +102,7 @@ export function setBack(change: Change, reason: string): void {
 async function start<Answer>(bench: Workbench, change: Change, assignment: Assignment<Answer>) {
   const { origin, context } = bench;
   const { snapshot, services } = context;
-  change.base = change.head = change.merge = undefined;
+  change.base = change.merge = undefined;
   const trunk = await origin.trunk();
   const onto = snapshot.pull && (await origin.pullHead());
   const base = onto ? await unadoptedHead(bench, onto) : trunk;

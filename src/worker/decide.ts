@@ -20,7 +20,7 @@ import { fixCiRule } from './tasks/fix-ci.js';
 import { follow } from './tasks/follow.js';
 import { forget } from './tasks/forget.js';
 import { giveUp } from './tasks/give-up.js';
-import { implement } from './tasks/implement.js';
+import { implement, missedComments } from './tasks/implement.js';
 import { notify } from './tasks/notify.js';
 import { post } from './tasks/post.js';
 import { push } from './tasks/push.js';
@@ -87,6 +87,7 @@ function carryOn(view: View, change: Change): Step | Hold | undefined {
   if (change.stage === 'finished') return step(collect, 'the agent has finished', change);
   if (change.stage === 'collected') return step(verify, 'it has new commits', change);
   if (change.stage !== 'verified') return undefined;
+  if (missedComments(view, change)) return step(implement, 'a maintainer commented meanwhile');
   const failing = change.verdicts?.some(({ result }) => result === 'failed');
   if (failing && change.repairs < MAX_REPAIRS && hasIssueMoney(view)) {
     return step(repair, 'a check fails', change);

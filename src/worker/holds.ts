@@ -28,6 +28,9 @@ export function standingHold(view: View): Hold | undefined {
 /** Holds that keep an implementation from starting or resuming. */
 export function issueHold(view: View): Hold | undefined {
   const { snapshot, item, label } = view;
+  if (!snapshot.subject.text && snapshot.lagging) {
+    return { why: 'GitHub does not show yet who has changed it' };
+  }
   if (!snapshot.subject.text) {
     return {
       why: 'a stranger edited it after it was labelled',

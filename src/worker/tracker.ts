@@ -137,7 +137,8 @@ export class Tracker {
     item.seen = undefined;
     if (task.turn !== undefined) item.waiting = `it is being worked on: ${task.name}`;
     await task.perform({ services, repository, snapshot, readAt, item, signal, log, nudge }, input);
-    if (task.turn !== undefined) lookout.expire();
+    // A snapshot is read for a record, so it is no guide to what follows once that is forgotten.
+    if (task.turn !== undefined || !lookout.item) lookout.expire();
     await services.store.save();
   }
 

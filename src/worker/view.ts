@@ -25,7 +25,7 @@ export interface View extends Case {
 export const keyFor = ({ attempt }: Item, topic: string) => `${attempt.id}:${topic}`;
 
 /** The record's copy outlasts deleted comments and lagging lists. GitHub's outlasts the record. */
-export function allSaid({ item, snapshot }: Case): Said[] {
+function allSaid({ item, snapshot }: Case): Said[] {
   return [...new Map([...item.said, ...snapshot.said].map((said) => [said.key, said])).values()];
 }
 

@@ -3,7 +3,8 @@ import { systemPrompt } from '../agent/prompts/system.js';
 import { makeCommands } from '../git/project.js';
 import { Workspace } from '../git/workspace.js';
 import { branchName } from '../github/branches.js';
-import { callAgent, reported, type Workshop } from '../refine/steps.js';
+import { runSetup } from '../refine/setup.js';
+import { callAgent, type Workshop } from '../refine/steps.js';
 import type { JobSandbox } from '../sandbox/sandbox.js';
 import { keyOf, type Change } from '../state/item.js';
 import { codeBlock, codeSpan } from '../text/inert.js';
@@ -88,17 +89,15 @@ export class Workbench {
 
   /** Runs the setup commands, and returns the one that failed, if any. */
   async setUp(): Promise<{ command: string; output: string }[]> {
-    const { services, snapshot, signal } = this.context;
-    const options = { signal, timeoutMs: services.settings.runTimeoutMs };
-    for (const command of snapshot.settings.setup) {
-      const { passed, output } = await reported(this.workshop, {}, command, async () => {
-        const failure = await this.workspace.worktree.setUp([command], options);
-        return failure ?? { passed: true, output: '' };
-      });
-      signal.throwIfAborted();
-      if (!passed) return [{ command, output }];
-    }
-    return [];
+    const { snapshot, signal } = this.context;
+    const failure = await runSetup(
+      this.workshop,
+      {},
+      this.workspace.worktree,
+      snapshot.settings.setup,
+    );
+    signal.throwIfAborted();
+    return failure ? [failure] : [];
   }
 
   async rules(unusable: string[]): Promise<string> {

@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { describe, expect, test } from '@jest/globals';
 import { Transport } from '../../src/github/transport.js';
 import { until } from '../support/until.js';
@@ -121,4 +123,15 @@ test("nothing is sent to an origin other than GitHub's", async () => {
   const transport = new Transport(github.url.replace('http:', 'https:'), github.now, stop.signal);
   await expect(transport.fetch(`${github.url}/user`)).rejects.toThrow('Refused to call');
   expect(github.requests).toEqual([]);
+});
+
+test('a comment that was submitted too quickly is a rate limit, and no verdict on it', async () => {
+  const server = createServer((_, response) => {
+    response.writeHead(422).end('{"errors":[{"message":"was submitted too quickly"}]}');
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${server.address().port}`;
+  const transport = new Transport(url, () => 0, new AbortController().signal);
+  const { status } = await transport.fetch(url, { method: 'POST' }).finally(() => server.close());
+  expect([status, transport.pausedUntil]).toEqual([429, 60_000]);
 });

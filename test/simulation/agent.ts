@@ -8,6 +8,7 @@ export function competent(run: Run): Played {
     return { answer: { text: 'I kept both.' } };
   }
   if (run.prompt.includes('The worker ran the checks')) run.sh('rm -f broken');
+  if (run.prompt.includes("the worker's own secrets")) run.sh('rm -f leak.txt');
   const played = obliging(run) as Played;
   if (run.task !== 'feedback') return played;
   return {

@@ -18,7 +18,8 @@ const { values } = parseArgs({
   options: {
     from: { type: 'string', default: '1' },
     count: { type: 'string', default: '1000' },
-    jobs: { type: 'string', default: `${availableParallelism()}` },
+    // Octokit waits some real seconds after a token is refused, which leaves a core free.
+    jobs: { type: 'string', default: `${availableParallelism() * 3}` },
     bail: { type: 'boolean' },
     sabotage: { type: 'boolean' },
   },

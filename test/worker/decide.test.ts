@@ -73,6 +73,8 @@ const snapshot = record({
 const change = record({
   task: oneOf('implement', 'answer feedback', 'fix CI', 'merge the base'),
   stage: oneOf('working', 'finished', 'collected', 'verified', 'verified', 'pushed'),
+  answers: oneOf([]),
+  runs: oneOf(1, 3),
   repairs: oneOf(0, 1, 2),
   problem: mostly(undefined, { text: 'It went wrong' }),
   verdicts: few(record({ result: oneOf('passed', 'failed', 'unusable') })),

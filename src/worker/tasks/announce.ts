@@ -52,10 +52,12 @@ async function open(context: Context, change: Change, text: { title: string; bod
   const { item, snapshot, repository, services } = context;
   const draft = withResult(change, 'failed').length > 0;
   const pull = { ...text, head: item.branch, base: snapshot.trunk.branch, draft };
+  const triedBefore = 'pull' in item.doubts;
   try {
     item.pull = await once(context, 'pull', () => services.github.openPull(repository, pull));
   } catch (error) {
-    if (statusOf(error) !== 422 || /already exists/i.test(String(error))) throw error;
+    // If it says that one exists, that may be ours, and the next snapshot shows it.
+    if (statusOf(error) !== 422 || triedBefore) throw error;
     fail(
       change,
       `GitHub would not open a pull request from \`${item.branch}\`: ${String(error)}`,

@@ -55,6 +55,7 @@ export function whyNotBegin(view: View): string | undefined {
 export const begin: Task = {
   name: 'begin',
   local: true,
+  fresh: true,
   perform({ item, services }) {
     services.store.state.items[keyOf(item)] = item;
   },

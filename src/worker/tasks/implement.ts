@@ -1,17 +1,32 @@
 import { implementAnswer } from '../../agent/answers.js';
 import { implementPrompt } from '../../agent/prompts/implement.js';
+import type { Change } from '../../state/item.js';
 import { commitMessage } from '../../text/commit-message.js';
 import { inertText } from '../../text/inert.js';
 import { templateKinds } from '../../text/pull-body.js';
 import { briefOf, makeChange } from '../change.js';
+import { hasIssueMoney } from '../holds.js';
 import { say } from '../say.js';
 import { TURN, type Task } from '../task.js';
-import { nextTopic } from '../view.js';
+import { nextTopic, type View } from '../view.js';
 
 const OPENINGS = {
   question: 'I have a question',
   declined: 'I think this should not be done as it stands',
 };
+
+/** So that a lively issue still gets its pull request. */
+const MAX_RUNS_FOR_COMMENTS = 3;
+
+/** Whether a maintainer has said more since the agent was asked, and there is still room to listen. */
+export function missedComments(view: View, change: Change): boolean {
+  const { subject } = view.snapshot;
+  const open = !view.item.pull && !change.tournament && !change.rounds && !!subject.text;
+  if (!open || change.runs >= MAX_RUNS_FOR_COMMENTS || !hasIssueMoney(view)) return false;
+  return subject.comments.some(
+    ({ id, bot, wantsAnswer }) => wantsAnswer && !bot && !change.answers.includes(id),
+  );
+}
 
 export const implement: Task = {
   name: 'implement',

@@ -6,6 +6,9 @@ import { Later, TURN, type Task } from '../task.js';
 import { handsOff } from '../view.js';
 import { Workbench } from '../workbench.js';
 
+const NEEDS_WORKFLOWS =
+  'GitHub refused the push because of a file in `.github/workflows/`. It needs the **Workflows: write** permission, or the `workflow` scope on a personal token.';
+
 /** Fresh, so that a label taken off or a pull request closed at the last moment is seen. */
 export const push: Task<Change> = {
   name: 'push',
@@ -21,7 +24,7 @@ export const push: Task<Change> = {
         pull && handsOff(snapshot)
           ? { kind: 'pushed' as const }
           : await bench.origin.push({ branch, from: pull && change.base, to: change.head });
-      if (pushed.kind === 'refused') return fail(change, explain(pushed.reason), true);
+      if (pushed.kind === 'refused') return refused(bench, change, pushed.reason);
       const tip = pushed.kind === 'moved' ? await bench.origin.branch(branch, 'pull') : undefined;
       if (pushed.kind === 'pushed' || (await holds(bench.origin, tip, change.head))) {
         change.stage = 'pushed';
@@ -49,15 +52,28 @@ async function replay(bench: Workbench, change: Change, tip: string): Promise<vo
     !(await bench.moveTo(head)) &&
     (await bench.workspace.worktree.git.attempt(rebase)).exitCode === 0;
   if (fits) {
-    Object.assign(change, { base: tip, onto: tip, stage: 'finished', replayed: true });
+    Object.assign(change, {
+      base: tip,
+      onto: change.onto && tip,
+      stage: 'finished',
+      replayed: true,
+    });
   } else {
     bench.context.log.info('The work does not fit on what a person has pushed, so it starts over');
     bench.context.item.change = undefined;
   }
 }
 
-function explain(reason: string): string {
-  return /to create or update workflow/.test(reason)
-    ? 'The change touches `.github/workflows/`, and GitHub refused the push. It needs the **Workflows: write** permission, or the `workflow` scope on a personal token.'
-    : `GitHub refused the push:\n\n${codeBlock(reason.slice(0, 2000), 'text')}`;
+async function refused(bench: Workbench, change: Change, reason: string): Promise<void> {
+  if (!/to create or update workflow/.test(reason)) {
+    const text = `GitHub refused the push:\n\n${codeBlock(reason.slice(0, 2000), 'text')}`;
+    return fail(change, text, true);
+  }
+  // A new branch is also refused for lacking a workflow change that has landed since it began.
+  const trunk = await bench.origin.trunk();
+  if (!bench.context.item.pull && trunk !== change.base) {
+    change.baseline = trunk;
+    return replay(bench, change, trunk);
+  }
+  fail(change, NEEDS_WORKFLOWS, true);
 }

@@ -40,6 +40,8 @@ async function check(bench: Workbench, commands: string[], baseline: string): Pr
   const failures = (await failingCommands(bench.workshop, {}, path, commands)) ?? [];
   signal.throwIfAborted();
   const names = failures.map(({ command }) => command);
+  for (const command of commands)
+    if (!names.includes(command)) services.baselines.passed(bench, command);
   const unusable = await services.baselines.failingAt(bench, baseline, names);
   return commands.map((command) => {
     const failure = failures.find((each) => each.command === command);
