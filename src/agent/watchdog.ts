@@ -4,8 +4,6 @@ import type { Result } from './result.js';
 /** Longer than the CLI waits for one reply from the model, during which it prints nothing. */
 const SILENCE_MS = 15 * 60_000;
 const LINGER_MS = 5000;
-/** `setTimeout` takes any longer delay for none. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export interface Patience {
   /** How long a run may take in all. By default there is no limit. */
@@ -55,7 +53,7 @@ export class Watchdog {
   #failAfter(ms: number, what: string): NodeJS.Timeout {
     const time = ms % 60_000 === 0 ? `${ms / 60_000} min` : `${ms / 1000} s`;
     const fail = () => this.#stop({ kind: 'failed', reason: `${what} ${time}.` });
-    return setTimeout(fail, Math.min(ms, MAX_TIMER_MS));
+    return setTimeout(fail, ms);
   }
 
   #stop(interruption: Interruption): void {

@@ -1,8 +1,5 @@
-import { realpath } from 'node:fs/promises';
 import { join } from 'node:path';
-import which from 'which';
 import type { Agent } from '../agent/agent.js';
-import { pinnedClaude } from '../agent/claude.js';
 import { googleCredential, startForwarder } from '../agent/forwarder.js';
 import { workerAgent } from '../agent/worker-agent.js';
 import type { HostSettings } from '../config/host.js';
@@ -10,6 +7,7 @@ import { openIsolation } from '../sandbox/isolation.js';
 import type { Isolation, Sandbox } from '../sandbox/sandbox.js';
 import { backupOf } from '../state/state-file.js';
 import type { Secrets } from '../text/redact.js';
+import { workersClaude } from './find-claude.js';
 
 const HOUR_MS = 3_600_000;
 
@@ -18,13 +16,6 @@ export interface AgentHost {
   isolation: Isolation;
   agentIn: (sandbox: Sandbox, directory: string) => Agent;
   close: () => Promise<void>;
-}
-
-export async function workersClaude({ claudeBin }: Pick<HostSettings, 'claudeBin'>) {
-  const found = claudeBin ? await which(claudeBin, { nothrow: true }) : pinnedClaude();
-  if (!found)
-    throw new Error(`--claude-bin names ${claudeBin}, which is not a program that can run.`);
-  return realpath(found);
 }
 
 export type SandboxSettings = Omit<HostSettings, 'auth' | 'provider' | 'owners' | 'repos'>;

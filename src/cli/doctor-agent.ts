@@ -5,13 +5,8 @@ import { checkModel, versionOf } from '../doctor/programs.js';
 import { checkToolchain, type Needs } from '../doctor/toolchain.js';
 import { unconfined } from '../sandbox/unconfined.js';
 import type { Secrets } from '../text/redact.js';
-import {
-  openAgentHost,
-  openSandbox,
-  workersClaude,
-  type AgentHost,
-  type SandboxSettings,
-} from './agent-host.js';
+import { openAgentHost, openSandbox, type AgentHost, type SandboxSettings } from './agent-host.js';
+import { workersClaude } from './find-claude.js';
 
 export const AGENT_CHECKS = ['Claude Code', 'Sandbox', 'Toolchain', 'Model'];
 const MODEL_TIMEOUT_MS = 2 * 60_000;

@@ -1,8 +1,8 @@
-import { setMaxListeners } from 'node:events';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import type { SettingName } from '../config/declarations.js';
-import { loadSettings, readHostSettings, type Sources } from '../config/host.js';
+import { loadSettings, readHostSettings } from '../config/host.js';
+import type { Sources } from '../config/reader.js';
 import { findingLines, verdictLines } from '../display/findings.js';
 import { createLog } from '../display/log.js';
 import { failed, skipped, unlessAny, type Finding } from '../doctor/finding.js';
@@ -14,18 +14,15 @@ import { Mirror } from '../git/mirror.js';
 import { unconfined } from '../sandbox/unconfined.js';
 import { AGENT_CHECKS, checkAgent } from './doctor-agent.js';
 import { gitEnvironment, githubOptions, secretsOf } from './github-access.js';
-import { interruption } from './interruption.js';
+import { INTERRUPTED, interruption } from './interruption.js';
 import { standardPage } from './page.js';
 import { sourcesOf } from './sources.js';
-
-const INTERRUPTED = 130;
 
 export async function doctor(command: Command): Promise<number> {
   const sources = sourcesOf(command);
   const { settings, auth, provider, scope, error } = readHostSettings(sources);
   const secrets = secretsOf({ auth, provider });
   const signal = interruption();
-  setMaxListeners(Infinity, signal);
   const page = standardPage();
   const findings: Finding[] = [];
   const report = (more: Finding[]) => {

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import type { Command } from 'commander';
 import { readCheckout } from '../git/checkout.js';
 import { gitIn } from '../git/git.js';
+import { authorEnv } from '../git/mirror.js';
 import type { Outcome } from '../refine/outcome.js';
 import { runTournament } from '../refine/tournament.js';
 import { unconfined } from '../sandbox/unconfined.js';
@@ -14,12 +15,7 @@ import { atTerminal, ownEnvironment } from './terminal.js';
 /** A git hook sets these, and they would aim every worktree's git at the person's checkout. */
 const CHECKOUT_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE'];
 
-const STAND_IN_IDENTITY = {
-  GIT_AUTHOR_NAME: 'Oompa',
-  GIT_AUTHOR_EMAIL: 'oompa@localhost',
-  GIT_COMMITTER_NAME: 'Oompa',
-  GIT_COMMITTER_EMAIL: 'oompa@localhost',
-};
+const STAND_IN_IDENTITY = authorEnv({ name: 'Oompa', email: 'oompa@localhost' });
 
 export async function evolve(command: Command): Promise<number> {
   const env = ownEnvironment();

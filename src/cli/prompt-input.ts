@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { addAbortSignal } from 'node:stream';
-import untildify from 'untildify';
+import { path } from '../config/values.js';
+import { here } from './sources.js';
 
 const LIMIT_MB = 4;
 
@@ -16,7 +17,7 @@ export async function readPrompt(
   const given = argument ?? file ?? (process.stdin.isTTY ? '' : '-');
   let prompt = given;
   if (given === '-') prompt = await read(addAbortSignal(signal, process.stdin), 'stdin');
-  else if (file !== undefined) prompt = await read(createReadStream(untildify(file)), file);
+  else if (file !== undefined) prompt = await read(createReadStream(path(file, here())), file);
   if (prompt.trim() === '') {
     throw new Error('The prompt is empty. Give it as an argument, with --file, or on stdin.');
   }

@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { parseDollars } from '../config/dollars.js';
 import { parseDuration } from '../config/duration.js';
+import * as value from '../config/values.js';
 import { COMPARE_PROMPT, IMPROVE_PROMPT, JUDGE_RETRIES } from '../refine/defaults.js';
 
 const MOST_CHALLENGERS = 32;
@@ -111,8 +111,8 @@ class RefineCommand extends Command {
 
 function count(least: number, most = 1_000_000) {
   return (text: string): number => {
-    const value = /^\d+$/.test(text.trim()) ? Number(text) : NaN;
-    if (value >= least && value <= most) return value;
+    const number = /^\d+$/.test(text.trim()) ? Number(text) : NaN;
+    if (number >= least && number <= most) return number;
     throw new InvalidArgumentError(`It must be a whole number from ${least} to ${most}.`);
   };
 }
@@ -122,9 +122,7 @@ function duration(text: string): number {
 }
 
 function budget(text: string): number {
-  const usd = asArgument(() => parseDollars(text));
-  if (usd === 0) throw new InvalidArgumentError('It must be more than 0.');
-  return usd;
+  return asArgument(() => value.budget(text));
 }
 
 function filled(text: string): string {

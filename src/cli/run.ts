@@ -1,8 +1,8 @@
-import { setMaxListeners } from 'node:events';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Command } from 'commander';
 import { loadHostSettings, type HostSettings } from '../config/host.js';
+import { wantsColor } from '../display/color.js';
 import { createLog } from '../display/log.js';
 import { adviceIfRefused } from '../github/connection.js';
 import { connectGitHub, type GitHub } from '../github/github.js';
@@ -20,10 +20,10 @@ export async function run(command: Command): Promise<number> {
   const settings = loadHostSettings(sourcesOf(command));
   const { statePath, cloneDir, dryRun } = settings;
   const secrets = secretsOf(settings);
-  const log = createLog({ level: settings.logLevel, format: settings.logFormat, secrets });
+  const color = wantsColor(process.stdout, process.env);
+  const log = createLog({ level: settings.logLevel, format: settings.logFormat, color, secrets });
   const stop = new AbortController();
   const signal = interruption(stop);
-  setMaxListeners(Infinity, signal);
 
   let lostLock: Error | undefined;
   const onLost = (cause: Error) => {

@@ -1,18 +1,16 @@
-import { resolve } from 'node:path';
 import type { Command } from 'commander';
-import untildify from 'untildify';
-import which from 'which';
 import type { Agent } from '../agent/agent.js';
-import { claudeAgent, pinnedClaude } from '../agent/claude.js';
+import { claudeAgent } from '../agent/claude.js';
+import * as value from '../config/values.js';
 import { wantsColor } from '../display/color.js';
 import { Display } from '../display/display.js';
-import type { Workshop } from '../refine/steps.js';
+import { chargeFor, type Workshop } from '../refine/steps.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
-import { interruption } from './interruption.js';
+import { ownClaude } from './find-claude.js';
+import { INTERRUPTED, interruption } from './interruption.js';
 import { readPrompt } from './prompt-input.js';
 import type { RefineFlags } from './refine-flags.js';
-
-const INTERRUPTED = 130;
+import { here } from './sources.js';
 
 /** This person's own environment, which `loop` and `evolve` pass on. */
 export function ownEnvironment(): Record<string, string> {
@@ -35,7 +33,7 @@ export async function atTerminal(
   });
   if (prompt === undefined) return INTERRUPTED;
 
-  const bin = await findClaude(flags.claudeBin);
+  const bin = await ownClaude(flags.claudeBin && value.program(flags.claudeBin, here()));
   const claude = claudeAgent({ sandbox, bin, model: flags.model, args: permissionArgs(flags) });
   const color = wantsColor(process.stdout, process.env);
   const display = new Display(process.stdout, { ...flags, color });
@@ -54,19 +52,11 @@ function metered(claude: Agent, budgetUsd = Infinity): Pick<Workshop, 'agent' | 
   return {
     async agent(request) {
       const run = await claude(request);
-      // A run that died without naming its cost may have spent all that it was allowed.
-      spent += run.costUsd ?? request.budgetUsd ?? 0;
+      spent += chargeFor(run, request.budgetUsd);
       return run;
     },
     budgetLeft: () => Number((budgetUsd - spent).toFixed(6)),
   };
-}
-
-async function findClaude(named: string | undefined): Promise<string> {
-  const found = await which(untildify(named ?? 'claude'), { nothrow: true });
-  if (found) return resolve(found);
-  if (named) throw new Error(`--claude-bin names ${named}, which is not a program that can run.`);
-  return pinnedClaude();
 }
 
 function permissionArgs(flags: RefineFlags): string[] {

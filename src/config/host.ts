@@ -12,9 +12,6 @@ import { SettingsReader, type Sources } from './reader.js';
 import { readSandboxEnv } from './sandbox-env.js';
 import { scopeOf } from './scope.js';
 
-export { addHostFlags } from './flags.js';
-export { SettingsError, type Sources } from './reader.js';
-
 export type Auth =
   { kind: 'app'; appId: number; privateKey: string } | { kind: 'token'; token: string };
 

@@ -1,6 +1,7 @@
 import { createLogUpdate } from 'log-update';
 import picocolors from 'picocolors';
 import type { RefineEvent } from '../refine/events.js';
+import { inertJson } from './json.js';
 import type { Look } from './layout.js';
 import { StatusLine } from './status-line.js';
 import { Transcript } from './transcript.js';
@@ -75,10 +76,6 @@ export class Display {
   }
 }
 
-/** JSON itself escapes only the lower of the two ranges of control characters. */
 function jsonLine(event: RefineEvent): string {
-  return JSON.stringify({ time: new Date().toISOString(), ...event }).replace(
-    /[\u007f-\u009f]/g,
-    (control) => `\\u00${control.charCodeAt(0).toString(16)}`,
-  );
+  return inertJson({ time: new Date().toISOString(), ...event });
 }

@@ -71,10 +71,6 @@ function startOf(line: string, width: number): string {
   return start;
 }
 
-export function dollars(usd: number): string {
-  return usd > 0 && usd < 0.005 ? '<$0.01' : `$${usd.toFixed(2)}`;
-}
-
 export function duration(ms: number): string {
   const seconds = Math.floor(ms / 1000);
   const two = (value: number) => String(Math.floor(value) % 60).padStart(2, '0');

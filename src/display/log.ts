@@ -1,16 +1,15 @@
 import { createRequire } from 'node:module';
-import colors from 'picocolors';
 import { pino, type Logger } from 'pino';
 import type { prettyFactory } from 'pino-pretty';
 import { plainText } from '../text/characters.js';
 import type { Secrets } from '../text/redact.js';
 
-export type { Logger };
-
 export interface LogOptions {
   level: string;
   /** By default `pretty` on a terminal, and otherwise `json`. */
   format?: 'pretty' | 'json';
+  /** Whether a pretty line may have escape codes. */
+  color?: boolean;
   secrets: Pick<Secrets, 'redact'>;
   output?: { write(text: string): unknown; isTTY?: boolean };
 }
@@ -18,10 +17,10 @@ export interface LogOptions {
 const JSON_STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
 
 /** Every line, a child logger's or a library's too, loses its secrets and control characters here. */
-export function createLog({ level, format, secrets, output = process.stdout }: LogOptions): Logger {
-  const isTerminal = output.isTTY === true;
-  const isPretty = format ? format === 'pretty' : isTerminal;
-  const render = isPretty ? prettifier(isTerminal) : (line: string) => line;
+export function createLog(options: LogOptions): Logger {
+  const { level, format, color = false, secrets, output = process.stdout } = options;
+  const isPretty = format ? format === 'pretty' : output.isTTY;
+  const render = isPretty ? prettifier(color) : (line: string) => line;
   const clean = (literal: string) =>
     JSON.stringify(secrets.redact(plainText(JSON.parse(literal) as string)));
   const write = (line: string) => void output.write(render(line.replace(JSON_STRING, clean)));
@@ -34,12 +33,12 @@ function describe(error: Error): string {
   return (isBug && error.stack) || error.message;
 }
 
-function prettifier(isTerminal: boolean): (line: string) => string {
+function prettifier(colorize: boolean): (line: string) => string {
   const pretty = createRequire(import.meta.url)('pino-pretty') as {
     prettyFactory: typeof prettyFactory;
   };
   const prettify = pretty.prettyFactory({
-    colorize: isTerminal && colors.isColorSupported,
+    colorize,
     singleLine: true,
     translateTime: 'SYS:HH:MM:ss',
   });

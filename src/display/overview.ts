@@ -1,6 +1,8 @@
 import type { Overview } from '../state/overview.js';
 import type { Presence } from '../state/presence.js';
-import { dollars, fit, wrap, type Look } from './layout.js';
+import { dollars } from '../text/dollars.js';
+import { inertJson } from './json.js';
+import { fit, wrap, type Look } from './layout.js';
 import { inset } from './page.js';
 
 export function presenceLines(worker: Presence, path: string, { width, colors }: Look): string[] {
@@ -50,10 +52,4 @@ function tables(items: Overview['items'], look: Look): string[] {
   ]);
 }
 
-/** JSON itself leaves some control characters and all bidirectional ones as they are. */
-export function overviewJson(overview: Overview): string {
-  return JSON.stringify(overview, null, 2).replace(
-    /[^\n -~]/g,
-    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-}
+export const overviewJson = (overview: Overview) => inertJson(overview, 2);

@@ -1,5 +1,6 @@
 import type { RefineEvent } from '../refine/events.js';
-import { dollars, duration, fit, type Look } from './layout.js';
+import { dollars } from '../text/dollars.js';
+import { duration, fit, type Look } from './layout.js';
 import { roundTitle } from './transcript.js';
 
 interface Step {

@@ -1,6 +1,7 @@
 import type { Iteration, LoopOutcome } from '../refine/loop.js';
 import type { CandidateAccount, Outcome, TournamentEnding } from '../refine/outcome.js';
-import { dollars, fit, inert, wrap, type Look } from './layout.js';
+import { dollars } from '../text/dollars.js';
+import { fit, inert, wrap, type Look } from './layout.js';
 
 interface Row {
   name: string;

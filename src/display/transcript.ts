@@ -1,5 +1,6 @@
 import type { RefineEvent } from '../refine/events.js';
-import { columnsOf, counted, dollars, duration, fit, wrap, type Look } from './layout.js';
+import { dollars } from '../text/dollars.js';
+import { columnsOf, counted, duration, fit, wrap, type Look } from './layout.js';
 import { loopSummary, tournamentSummary } from './summary.js';
 
 type Of<Type> = Extract<RefineEvent, { type: Type }>;

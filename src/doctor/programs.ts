@@ -1,7 +1,7 @@
 import type { Agent } from '../agent/agent.js';
-import { dollars } from '../display/layout.js';
 import { run } from '../sandbox/run.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
+import { dollars } from '../text/dollars.js';
 import { askTrivially } from '../worker/provider-gate.js';
 import { failed, ok, type Finding } from './finding.js';
 

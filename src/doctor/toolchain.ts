@@ -1,5 +1,5 @@
 import type { RepositorySettings } from '../config/repository.js';
-import { makeCommands } from '../git/project.js';
+import { makeCommands, MAKEFILES } from '../git/project.js';
 import { run } from '../sandbox/run.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { failed, some, unlessAny, warning, type Finding } from './finding.js';
@@ -11,7 +11,6 @@ export interface Needs extends Pick<RepositorySettings, 'setup' | 'verify'> {
   files: Map<string, string>;
 }
 
-const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 const PROGRAM_FOR = {
   'go.mod': 'go',
   'package.json': 'node',

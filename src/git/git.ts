@@ -23,14 +23,25 @@ export class GitError extends Error {
 }
 
 export function gitIn(sandbox: Sandbox, cwd: string, baseEnv: Record<string, string> = {}): Git {
-  const attempt = (args: string[], { env, ...options }: GitOptions = {}) =>
-    run(sandbox, { argv: ['git', ...args], cwd, env: { ...baseEnv, ...env } }, options);
+  return gitFrom((args, { env, ...options } = {}) =>
+    run(sandbox, { argv: ['git', ...args], cwd, env: { ...baseEnv, ...env } }, options),
+  );
+}
+
+export function gitFrom(attempt: Git['attempt']): Git {
   const git = async (args: string[], options?: GitOptions) => {
     const { exitCode, stdout, stderr } = await attempt(args, options);
     if (exitCode !== 0) throw new GitError(args, stderr || stdout);
     return stdout.replace(/\n$/, '');
   };
   return Object.assign(git, { attempt });
+}
+
+/** What a command prints with `-z`. */
+export const entriesOf = (output: string) => output.split('\0').filter(Boolean);
+
+export async function isAncestor(git: Git, older: string, newer: string): Promise<boolean> {
+  return (await git.attempt(['merge-base', '--is-ancestor', older, newer])).exitCode === 0;
 }
 
 /** Settings for git as variables, which keeps them out of both files and arguments. */

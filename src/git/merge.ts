@@ -1,4 +1,4 @@
-import type { Git } from './git.js';
+import { entriesOf, type Git } from './git.js';
 import type { Worktree } from './worktree.js';
 
 export interface Merge {
@@ -15,7 +15,7 @@ export async function startMerge(worktree: Worktree, head: string, commit: strin
   const { git } = worktree;
   const merged = await git.attempt([...MERGE, commit]);
   if (merged.exitCode === 0) return { commit, conflicts: [], oursTree: await git(['write-tree']) };
-  const conflicts = names(await git(['diff', '-z', '--name-only', '--diff-filter=U']));
+  const conflicts = entriesOf(await git(['diff', '-z', '--name-only', '--diff-filter=U']));
   if (conflicts.length === 0) throw new Error(`git merge failed: ${merged.stderr}`);
 
   await worktree.reset(head);
@@ -47,10 +47,10 @@ export async function checkMerge(git: Git, head: string, merge: Merge, resolved:
   );
   // A file that is wholly ours again has lost the base's change, in a conflict or not.
   const diff = ['diff', '-z', '--name-only', '--no-renames', head];
-  const changed = new Set(names(await git([...diff, resolved])));
+  const changed = new Set(entriesOf(await git([...diff, resolved])));
   const dropped = [...merge.conflicts, ...brought.keys()].filter((file) => !changed.has(file));
   // Where we deleted what the base edited, either side can be right, and only a reviewer can tell.
-  const returned = names(await git([...diff, '--diff-filter=A', merge.oursTree]));
+  const returned = entriesOf(await git([...diff, '--diff-filter=A', merge.oursTree]));
   const open = returned.filter((file) => merge.conflicts.includes(file));
   const undone = [...new Set([...reversed, ...dropped])].filter((file) => !open.includes(file));
   return undone.length > 0
@@ -87,5 +87,3 @@ async function lineChanges(git: Git, from: string, to: string, editsAllowed = fa
   }
   return files;
 }
-
-const names = (listed: string) => listed.split('\0').filter(Boolean);

@@ -5,7 +5,7 @@ import PQueue from 'p-queue';
 import { shellQuote } from '../sandbox/run.js';
 import type { Launch } from '../sandbox/sandbox.js';
 import { unconfined } from '../sandbox/unconfined.js';
-import { configEnv, GitError, gitIn, type Git } from './git.js';
+import { configEnv, GitError, gitIn, isAncestor, type Git } from './git.js';
 import { readProject, type Project } from './project.js';
 
 export interface Remote {
@@ -105,8 +105,8 @@ export class Mirror {
     return this.read.project;
   }
 
-  async isAncestor(older: string, newer: string): Promise<boolean> {
-    return (await this.git.attempt(['merge-base', '--is-ancestor', older, newer])).exitCode === 0;
+  isAncestor(older: string, newer: string): Promise<boolean> {
+    return isAncestor(this.git, older, newer);
   }
 
   /** Copies a remote ref to `local`, and returns its commit. Undefined if there is no such ref. */

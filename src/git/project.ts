@@ -1,5 +1,5 @@
 import { posix } from 'node:path';
-import type { Git } from './git.js';
+import { entriesOf, type Git } from './git.js';
 
 /** What a repository says about how to work in it. */
 export interface Project {
@@ -9,20 +9,22 @@ export interface Project {
   makefile?: string;
 }
 
-const MAX_FILE_BYTES = 500_000;
-const MAX_CONVENTIONS_CHARACTERS = 200_000;
+const MAX_FILE_BYTES = 10_000_000;
+/** For the conventions together, and for the template, since both go into a prompt. */
+const MAX_CHARACTERS = 200_000;
 const MAX_IMPORTS = 50;
 
 const CONVENTIONS = [/^claude\.md$/i, /^\.claude\/claude\.md$/i, /^agents\.md$/i];
 const TEMPLATES = [/^\.github\/[^/]+$/, /^[^/]+$/, /^docs\/[^/]+$/];
 const TEMPLATE_NAME = /(^|\/)pull_request_template(\.md|\.txt)?$/i;
 const SCRIPT = /\.(sh|bash|py|pl|[cm]?js)$|(^|\/)[^.]+$/;
-const MAKEFILES = [/^GNUmakefile$/, /^makefile$/, /^Makefile$/];
+/** In the order in which make looks for them. */
+export const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
 
 /** Reads from the mirror, so a link can lead only to another file of the same commit. */
 export async function readProject(git: Git, commit: string): Promise<Project> {
   const list = async (...folders: string[]) =>
-    (await git(['ls-tree', '-z', '--name-only', commit, '--', ...folders])).split('\0');
+    entriesOf(await git(['ls-tree', '-z', '--name-only', commit, '--', ...folders]));
   const read = (path: string | undefined) => readFile(git, commit, path);
   const paths = await list('.', '.github/', '.claude/', 'docs/');
   const first = (patterns: RegExp[], among = paths) =>
@@ -41,9 +43,9 @@ export async function readProject(git: Git, commit: string): Promise<Project> {
   const [conventions, template, makefile] = await Promise.all([
     withImports(first(CONVENTIONS), read),
     readTemplate(),
-    read(first(MAKEFILES)),
+    read(MAKEFILES.find((name) => paths.includes(name))),
   ]);
-  return { conventions, template, makefile };
+  return { conventions, template: template?.slice(0, MAX_CHARACTERS), makefile };
 }
 
 /** `make lint` and `make test`, where the Makefile has them. */
@@ -74,11 +76,12 @@ async function withImports(
 ): Promise<Project['conventions']> {
   const files = [];
   const paths = new Set(start ? [start] : []);
-  let room = MAX_CONVENTIONS_CHARACTERS;
+  let room = MAX_CHARACTERS;
   for (const path of paths) {
-    const text = await read(path);
-    if (text === undefined || room <= 0) continue;
-    files.push({ path, text: text.slice(0, room) });
+    if (room === 0) break;
+    const text = (await read(path))?.slice(0, room);
+    if (text === undefined) continue;
+    files.push({ path, text });
     room -= text.length;
     const prose = text.replace(/```[^]*?```|`[^`\n]*`/g, '');
     for (const [, name = ''] of prose.matchAll(/(?:^|\s)@([\w.][\w./-]*\w)/g)) {

@@ -1,5 +1,5 @@
 import { tidyMessage, withTrailers } from '../text/commit-message.js';
-import type { Git } from './git.js';
+import { entriesOf, type Git } from './git.js';
 
 export interface Rewrite {
   base: string;
@@ -52,11 +52,8 @@ export async function rewriteCommits(git: Git, work: Rewrite): Promise<string> {
 async function listCommits(git: Git, base: string, head: string): Promise<Commit[]> {
   const format = ['-z', '--reverse', `--max-count=${MAX_COMMITS}`, '--format=%H%n%T%n%P%n%B'];
   const log = await git(['log', ...format, `${base}..${head}`]);
-  return log
-    .split('\0')
-    .filter(Boolean)
-    .map((entry) => {
-      const [id = '', tree = '', parents = '', ...lines] = entry.split('\n');
-      return { id, tree, parents, message: lines.join('\n') };
-    });
+  return entriesOf(log).map((entry) => {
+    const [id = '', tree = '', parents = '', ...lines] = entry.split('\n');
+    return { id, tree, parents, message: lines.join('\n') };
+  });
 }

@@ -2,7 +2,7 @@ import { dirname } from 'node:path';
 import { run, type RunOptions } from '../sandbox/run.js';
 import type { Sandbox } from '../sandbox/sandbox.js';
 import { shorten } from '../text/cut.js';
-import { configEnv, GitError, gitIn, type Git } from './git.js';
+import { configEnv, entriesOf, GitError, gitIn, type Git } from './git.js';
 
 const OUTPUT_KEPT = 20_000;
 /** It has to fit in an argument. */
@@ -184,7 +184,7 @@ export class Worktree {
 async function untracked(git: Git): Promise<string[]> {
   const list = async (...flags: string[]) => {
     const listed = await git(['ls-files', '-z', '--others', '--exclude-standard', ...flags]);
-    return listed.split('\0').filter(Boolean);
+    return entriesOf(listed);
   };
   const files = await list();
   return files.length <= 1000 ? files : list('--directory', '--no-empty-directory');

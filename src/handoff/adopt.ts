@@ -1,6 +1,6 @@
-import type { Git } from '../git/git.js';
+import { isAncestor, type Git } from '../git/git.js';
 import { tidyMessage, withTrailers } from '../text/commit-message.js';
-import { isAncestor, lookUp } from './clone.js';
+import { lookUp } from './clone.js';
 import { localTip } from './footing.js';
 import { adoptedBranch } from './note.js';
 import type { Plan } from './plan.js';

@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import { GitError, type Git, type GitOptions } from '../git/git.js';
+import { gitFrom, type Git, type GitOptions } from '../git/git.js';
 import type { Ran } from '../sandbox/run.js';
 
 const MAX_OUTPUT_BYTES = 64e6;
@@ -19,14 +19,9 @@ export async function openClone(cwd: string, ownEnv: Record<string, string>): Pr
       });
       child.stdin?.on('error', () => {}).end(input);
     });
-  const git = async (args: string[], options?: GitOptions) => {
-    const { exitCode, stdout, stderr } = await attempt(args, options);
-    if (exitCode !== 0) throw new GitError(args, stderr || stdout);
-    return stdout.replace(/\n$/, '');
-  };
   const { exitCode, stderr } = await attempt(['rev-parse', '--git-dir']);
   if (exitCode !== 0) throw new Error(`Run oompa adopt in your clone of the project.\n${stderr}`);
-  return Object.assign(git, { attempt });
+  return gitFrom(attempt);
 }
 
 export const linesOf = (output: string) => output.split('\n').filter(Boolean);
@@ -35,10 +30,6 @@ export const linesOf = (output: string) => output.split('\n').filter(Boolean);
 export async function lookUp(git: Git, args: string[]): Promise<string[]> {
   const { exitCode, stdout } = await git.attempt(args);
   return exitCode === 0 ? linesOf(stdout) : [];
-}
-
-export async function isAncestor(git: Git, older: string, newer: string): Promise<boolean> {
-  return (await git.attempt(['merge-base', '--is-ancestor', older, newer])).exitCode === 0;
 }
 
 /** Moves no ref but those that `refspec` names, and leaves FETCH_HEAD alone. */

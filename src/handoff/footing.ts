@@ -1,5 +1,5 @@
-import type { Git } from '../git/git.js';
-import { fetchCommit, isAncestor, lookUp } from './clone.js';
+import { isAncestor, type Git } from '../git/git.js';
+import { fetchCommit, lookUp } from './clone.js';
 import { adoptedBranch, type Note } from './note.js';
 import { commitMark, marksIn } from './record.js';
 import { pushedTip, type Project, type Remote } from './remotes.js';

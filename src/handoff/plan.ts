@@ -1,5 +1,5 @@
-import type { Git } from '../git/git.js';
-import { fetchCommit, isAncestor, linesOf } from './clone.js';
+import { isAncestor, type Git } from '../git/git.js';
+import { fetchCommit, linesOf } from './clone.js';
 import { findFooting, type Footing } from './footing.js';
 import { noteBranch, type Note } from './note.js';
 import { commitMark, marksIn, postMark, recordedMarks } from './record.js';

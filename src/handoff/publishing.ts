@@ -1,8 +1,8 @@
 import { mkdir, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
+import { isAncestor } from '../git/git.js';
 import { shellQuote } from '../sandbox/run.js';
 import { plainText } from '../text/characters.js';
-import { isAncestor } from './clone.js';
 import { adoptedBranch, type Note } from './note.js';
 import type { Plan } from './plan.js';
 import { repositoryOf, type Project } from './remotes.js';

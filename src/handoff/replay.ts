@@ -1,5 +1,6 @@
-import { GitError, type Git } from '../git/git.js';
-import { isAncestor, linesOf } from './clone.js';
+import { entriesOf, GitError, isAncestor, type Git } from '../git/git.js';
+import { authorEnv } from '../git/mirror.js';
+import { linesOf } from './clone.js';
 
 /** One of Oompa's commits. */
 export interface Handed {
@@ -24,24 +25,16 @@ export interface Replay {
   skipped?: Handed;
 }
 
-const SCRATCH_IDENTITY = Object.fromEntries(
-  ['AUTHOR_NAME', 'AUTHOR_EMAIL', 'COMMITTER_NAME', 'COMMITTER_EMAIL'].map((name) => [
-    `GIT_${name}`,
-    'oompa',
-  ]),
-);
+const SCRATCH_IDENTITY = authorEnv({ name: 'oompa', email: 'oompa' });
 
 export async function commitsOf(git: Git, { base, head }: { base: string; head: string }) {
   const format = ['-z', '--no-show-signature', '--encoding=UTF-8', '--format=%H %P%n%B'];
   const log = await git(['log', ...format, '--first-parent', '--reverse', head, `^${base}`, '--']);
-  return log
-    .split('\0')
-    .filter(Boolean)
-    .map((entry): Handed => {
-      const [ids = '', ...lines] = entry.split('\n');
-      const [id = '', parent = '', merging] = ids.split(' ');
-      return { id, parent, merging, message: lines.join('\n') };
-    });
+  return entriesOf(log).map((entry): Handed => {
+    const [ids = '', ...lines] = entry.split('\n');
+    const [id = '', parent = '', merging] = ids.split(' ');
+    return { id, parent, merging, message: lines.join('\n') };
+  });
 }
 
 export const parentFlags = (tip: string, { merging }: { merging?: string }) =>

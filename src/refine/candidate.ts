@@ -71,7 +71,7 @@ async function prepare(
 
 async function write(arena: Arena, candidate: Candidate, worktree: Worktree, job: Assignment) {
   const { incumbent, ...request } = job;
-  const { ending, costUsd = 0 } = await callAgent(arena.options, actorOf(candidate), {
+  const { ending, costUsd } = await callAgent(arena.options, actorOf(candidate), {
     ...request,
     cwd: startFolder(arena, worktree),
     schema: changeSchema,

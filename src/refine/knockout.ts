@@ -90,7 +90,7 @@ async function ask(arena: Arena, opinion: Opinion, prompt: string, share: number
   const actor = { actor: `${opinion.a} vs ${opinion.b}` };
   let budgetUsd = share;
   while (!opinion.verdict && opinion.attempts <= judgeRetries && !arena.interruption) {
-    const { ending, costUsd = 0 } = await callAgent(options, actor, {
+    const { ending, costUsd } = await callAgent(options, actor, {
       prompt,
       cwd,
       systemPrompt: compare?.systemPrompt,

@@ -48,7 +48,7 @@ async function iterate(options: LoopOptions, played: Iteration[]): Promise<LoopO
 
     options.onEvent({ type: 'iteration', number, of: options.iterations });
     const request = { prompt, cwd, systemPrompt, appendSystemPrompt, budgetUsd: budgetLeft() };
-    const { ending, costUsd = 0 } = await callAgent(options, {}, request);
+    const { ending, costUsd } = await callAgent(options, {}, request);
     const record = (result: Iteration['result'], reason = '') =>
       played.push({ result, reason, costUsd });
 

@@ -54,7 +54,7 @@ export type Opinion = z.infer<typeof opinionSchema>;
 
 export type Committed = Candidate & { commit: string; message: string };
 
-export function isCommitted(candidate: Candidate): candidate is Committed {
+function isCommitted(candidate: Candidate): candidate is Committed {
   return candidate.commit !== undefined && candidate.message !== undefined;
 }
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { paragraphs } from '../agent/prompts/parts.js';
 import { plainText } from '../text/characters.js';
 import { COMPARE_PROMPT, IMPROVE_PROMPT } from './defaults.js';
 import type { TournamentOptions } from './options.js';
@@ -110,8 +111,4 @@ function closing(verify: string[]): string {
 /** Nothing inside can close the tag. */
 function tag(name: string, text: string): string {
   return `<${name}>\n${text.trimEnd().replaceAll(`</${name}>`, `<\\/${name}>`)}\n</${name}>`;
-}
-
-function paragraphs(...parts: (string | false)[]): string {
-  return parts.filter(Boolean).join('\n\n');
 }

@@ -22,18 +22,25 @@ export interface Actor {
   branch?: string;
 }
 
+/** A run that died without naming its cost may have spent all that it was allowed. */
+export function chargeFor({ costUsd }: AgentRun<unknown>, allowedUsd: number | undefined): number {
+  return costUsd ?? allowedUsd ?? 0;
+}
+
+/** The run comes back with the cost that it is charged. */
 export async function callAgent<Answer>(
   { agent, signal, onEvent }: Workshop,
   { actor, branch }: Actor,
   { budgetUsd, ...request }: AgentRequest<Answer> & { budgetUsd: number },
-): Promise<AgentRun<Answer>> {
+): Promise<AgentRun<Answer> & { costUsd: number }> {
   if (signal?.aborted) return { ending: { kind: 'stopped' }, costUsd: 0, session: undefined };
   if (budgetUsd <= 0) return { ending: { kind: 'over-budget' }, costUsd: 0, session: undefined };
   const began = Date.now();
   onEvent({ type: 'agent-start', actor, branch });
+  const allowedUsd = Number.isFinite(budgetUsd) ? budgetUsd : undefined;
   const run = await agent({
     ...request,
-    budgetUsd: Number.isFinite(budgetUsd) ? budgetUsd : undefined,
+    budgetUsd: allowedUsd,
     signal,
     onEvent: (event) => onEvent({ actor, ...event }),
   });
@@ -47,7 +54,7 @@ export async function callAgent<Answer>(
     costUsd,
     ms: Date.now() - began,
   });
-  return run;
+  return { ...run, costUsd: chargeFor(run, allowedUsd) };
 }
 
 export function whyUnfinished(ending: Exclude<Ending<unknown>, { kind: 'finished' }>): string {

@@ -29,8 +29,6 @@ const STDERR_CHARACTERS = 64_000;
 const GRACE_MS = 2000;
 /** How long a stray that could not be found may hold the output open. */
 const DRAIN_MS = 500;
-/** A longer delay would make `setTimeout` fire at once. */
-const LONGEST_DELAY_MS = 2 ** 31 - 1;
 
 /**
  * Runs one command to its end, and leaves nothing of it running. A non-zero exit, a time-out and an
@@ -70,7 +68,7 @@ export async function run(
   };
   let timedOut = false;
   if (timeoutMs !== undefined) {
-    after(Math.min(timeoutMs, LONGEST_DELAY_MS), () => {
+    after(timeoutMs, () => {
       timedOut = stoppable;
       stop();
     });

@@ -18,13 +18,12 @@ export class Secrets {
   }
 
   /** A value with an `expiresAt` is forgotten some time after that, when another is added. */
-  add(value: string, { expiresAt }: { expiresAt?: Date | number | string } = {}): void {
+  add(value: string, { expiresAt = Infinity } = {}): void {
     for (const [form, expiry] of this.#expiries) {
       if (expiry + GRACE_MS < this.#now()) this.#expiries.delete(form);
     }
-    const expiry = new Date(expiresAt ?? NaN).getTime() || Infinity;
     for (const form of formsOf(value)) {
-      this.#expiries.set(form, Math.max(expiry, this.#expiries.get(form) ?? 0));
+      this.#expiries.set(form, Math.max(expiresAt, this.#expiries.get(form) ?? 0));
     }
     this.#search = undefined;
   }

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { claudeAgent, type ClaudeOptions } from '../../src/agent/claude.js';
+import { parseDuration } from '../../src/config/duration.js';
 import { unconfined } from '../../src/sandbox/unconfined.js';
 import { replyToEach, stubClaude, type Behaviour } from '../support/stub-claude.js';
 import { tempDirectory } from '../support/temp.js';
@@ -42,8 +43,8 @@ test.each([
   expect((await agent(task)).ending).toEqual({ kind: 'failed', reason });
 });
 
-test('a time limit of months does not fire at once', async () => {
-  const { agent, task } = await stub({ delayMs: 50 }, { timeoutMs: 2 ** 33 });
+test('the longest time limit that can be set does not fire at once', async () => {
+  const { agent, task } = await stub({ delayMs: 50 }, { timeoutMs: parseDuration('24d') });
 
   expect((await agent(task)).ending.kind).toBe('finished');
 });

@@ -5,12 +5,9 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { Command } from 'commander';
 import fc from 'fast-check';
-import {
-  addHostFlags,
-  loadHostSettings,
-  loadSettings,
-  SettingsError,
-} from '../../src/config/host.js';
+import { addHostFlags } from '../../src/config/flags.js';
+import { loadHostSettings, loadSettings } from '../../src/config/host.js';
+import { SettingsError } from '../../src/config/reader.js';
 
 const KEY = generateKeyPairSync('rsa', { modulusLength: 2048 })
   .privateKey.export({ type: 'pkcs1', format: 'pem' })

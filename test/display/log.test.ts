@@ -31,6 +31,12 @@ test('lines are pretty on a terminal', () => {
   expect(lines).toEqual([expect.stringMatching(/^\[\d\d:\d\d:\d\d\] .*INFO.*Queued/)]);
 });
 
+test.each([true, false])('a terminal gets escape codes only if color is wanted: %s', (color) => {
+  const { log, lines } = capture({ color }, true);
+  log.info('Queued');
+  expect(lines[0].includes('\x1b[')).toBe(color);
+});
+
 test.each(['json', 'pretty'])('no secret reaches a %s line by any way', (format) => {
   const { log, lines } = capture({ format });
   const err = new Error(`Refused ${SECRET}`, { cause: new Error(`ghs_${'x.y-'.repeat(129)}`) });

@@ -47,9 +47,11 @@ describe('a project', () => {
     });
   });
 
-  test('has long conventions cut to a bound', async () => {
-    const { conventions } = await projectOf({ 'CLAUDE.md': 'word '.repeat(90_000) });
-    expect(conventions[0].text).toHaveLength(200_000);
+  test('has long conventions and a long template cut to a bound, not dropped', async () => {
+    const long = 'word '.repeat(400_000);
+    const project = await projectOf({ 'CLAUDE.md': long, 'pull_request_template.md': long });
+    expect(project.conventions[0].text).toHaveLength(200_000);
+    expect(project.template).toHaveLength(200_000);
   });
 
   test.each([

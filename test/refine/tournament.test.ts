@@ -23,6 +23,18 @@ test('each winner is built upon, and the last is one commit on the base', async 
   expect(branches()).toEqual(['evolve-r2c1', 'main']);
 });
 
+test('a call that dies without naming its cost is charged all that it was allowed', async () => {
+  let allowedUsd;
+  const agent = async ({ budgetUsd }) => {
+    allowedUsd = budgetUsd;
+    return { ending: { kind: 'failed', reason: 'It crashed' }, costUsd: undefined };
+  };
+  const outcome = await contest().run({ agent, budgetLeft: () => 5 });
+
+  expect(allowedUsd).toBeGreaterThan(0);
+  expect(outcome.costUsd).toBe(allowedUsd);
+});
+
 test("the agent's own commits are squashed with what it left uncommitted", async () => {
   const game = contest({
     write: async (_, { cwd }) =>

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { parseDuration } from '../../src/config/duration.js';
 import { run } from '../../src/sandbox/run.js';
 import { Tail } from '../../src/sandbox/tail.js';
 import { unconfined } from '../../src/sandbox/unconfined.js';
@@ -79,9 +80,9 @@ test('a command whose signal is already aborted never starts', async () => {
   expect([ran.exitCode, existsSync(join(cwd, 'started'))]).toEqual([null, false]);
 });
 
-test('a time-out stops the command and says so, and a very long one does not', async () => {
+test('a time-out stops the command and says so, and the longest that can be set does not', async () => {
   expect(await sh('sleep 999', { timeoutMs: 50 })).toMatchObject({ timedOut: true });
-  expect(await sh('sleep 0.05', { timeoutMs: 2 ** 40 })).toMatchObject({
+  expect(await sh('sleep 0.05', { timeoutMs: parseDuration('24d') })).toMatchObject({
     exitCode: 0,
     timedOut: false,
   });

@@ -60,10 +60,10 @@ test('a token is forgotten well after it expires, and a lasting secret never', (
   let now = Date.parse('2030-01-01T00:00:00Z');
   const secrets = new Secrets(() => now);
   secrets.add('a-lasting-secret');
-  secrets.add('the-first-token', { expiresAt: '2030-01-01T01:00:00Z' });
+  secrets.add('the-first-token', { expiresAt: now + 3_600_000 });
 
   now += 61 * 60_000;
-  secrets.add('the-second-token', { expiresAt: new Date(now + 3_600_000) });
+  secrets.add('the-second-token', { expiresAt: now + 3_600_000 });
   expect(secrets.foundIn('the-first-token')).toBe(true);
 
   now += 60 * 60_000;
