@@ -1,4 +1,4 @@
-# Any Debian image with Node 20.18 or later will do. Its git must be 2.31 or later.
+# Any Debian image will do whose Node and git are as new as docs/setup.md asks.
 ARG BASE=docker.io/library/node:26-trixie-slim
 
 FROM ${BASE} AS build
