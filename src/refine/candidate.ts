@@ -7,7 +7,8 @@ import type { Arena } from './arena.js';
 import type { SystemPrompts } from './options.js';
 import type { Candidate, Committed, Loss } from './progress.js';
 import { changeSchema } from './prompts.js';
-import { callAgent, failingCommands, reported, whyUnfinished, type Actor } from './steps.js';
+import { runSetup } from './setup.js';
+import { callAgent, failingCommands, whyUnfinished, type Actor } from './steps.js';
 
 export interface Assignment extends SystemPrompts {
   prompt: string;
@@ -48,23 +49,18 @@ async function prepare(
   { incumbent }: Assignment,
 ): Promise<Worktree | undefined> {
   const { options } = arena;
-  const { setup, borrowed, signal, commandTimeoutMs: timeoutMs } = options;
+  const { setup, borrowed, signal } = options;
   const start = candidate.commit ?? incumbent?.commit ?? options.base;
   const worktree = await arena.addWorktree(candidate.name, start);
-  if (setup.length === 0) return worktree;
-
   const cwd = startFolder(arena, worktree);
-  const line = setup.join(' && ');
-  const { passed, output } = await reported(options, actorOf(candidate), line, async () => {
-    const failure = await worktree.setUp(setup, { cwd, borrowed, signal, timeoutMs });
-    return failure ?? { passed: true, output: '' };
-  });
+  const failure = await runSetup(options, actorOf(candidate), worktree, setup, { cwd, borrowed });
   if (signal?.aborted) return undefined;
-  if (passed) return worktree;
+  if (!failure) return worktree;
+  const { output } = failure;
   if (candidate.commit && !incumbent) {
     candidate.failing = options.verify.map((command) => ({ command, output }));
   } else {
-    eliminate(arena, candidate, { kind: 'failed', reason: `Setup failed: \`${line}\`` });
+    eliminate(arena, candidate, { kind: 'failed', reason: `Setup failed: \`${failure.command}\`` });
   }
   return undefined;
 }

@@ -1,7 +1,7 @@
 import type { Outcome } from '../refine/outcome.js';
 import type { Change, Verdict } from '../state/item.js';
+import { dollars } from '../text/dollars.js';
 import { codeSpan, inertLine, inertText } from '../text/inert.js';
-import { dollars } from './holds.js';
 import { tail } from './workbench.js';
 
 const RESULTS: Record<Verdict['result'], string> = {

@@ -1,3 +1,4 @@
+import { dollars } from '../text/dollars.js';
 import { answered, hasSaid, issueLeft, timesSaid, type View } from './view.js';
 
 /** A reason to wait. With a `notice`, people are told once in each attempt. */
@@ -9,8 +10,6 @@ export interface Hold {
 
 /** A run with less than this would end before it did anything. */
 const LEAST_USD = 0.1;
-
-export const dollars = (usd: number) => `$${usd.toFixed(2)}`;
 
 export const labelAgain = (label: string) => `take the \`${label}\` label off and apply it again`;
 

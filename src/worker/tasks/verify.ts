@@ -1,3 +1,4 @@
+import { entriesOf } from '../../git/git.js';
 import { scriptsAmong } from '../../git/project.js';
 import { failingCommands } from '../../refine/steps.js';
 import type { Change, Verdict } from '../../state/item.js';
@@ -18,7 +19,7 @@ export const verify: Task<Change> = {
       const verdicts = await check(bench, commands, baseline);
       const { origin } = bench;
       const changed = await origin.mirror.git(['diff', '-z', '--name-only', baseline, head]);
-      const paths = changed.split('\0').filter(Boolean);
+      const paths = entriesOf(changed);
       const touchedScripts = scriptsAmong(paths, commands, await origin.project());
       Object.assign(change, { verdicts, touchedScripts, stage: 'verified' });
     }),
