@@ -12,6 +12,9 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
   description: string;
 };
 
+/** The worker mostly waits, so V8 should favour a small heap over speed. */
+const SMALL_HEAP = ['--semi-space-growth-factor=1', '--heap-growing-percent=20', '--liftoff-only'];
+
 const program = new Command('oompa').description(description).version(version);
 
 /** Only the flags are loaded up front. What a command does is loaded when it runs. */
@@ -26,9 +29,8 @@ function add(command: Command, load: () => Promise<(command: Command) => Promise
 add(
   addHostFlags(new Command('run').description('Work on labelled issues, and answer their reviews')),
   async () => {
-    // The worker mostly waits. With these, V8 keeps a quarter less memory, at no cost in speed.
     const { setFlagsFromString } = await import('node:v8');
-    for (const flag of ['--semi-space-growth-factor=1', '--liftoff-only']) setFlagsFromString(flag);
+    for (const flag of SMALL_HEAP) setFlagsFromString(flag);
     return (await import('./run.js')).run;
   },
 );
