@@ -38,6 +38,7 @@ export const edits = (on: string): List => ({
 export interface Labelling {
   /** The latest application by a trusted person, even if the label has since come off. */
   latest?: { id: string; at: number };
+  firstAt?: number;
   standing: boolean;
   /** The label is on, but the event that says who put it there is not listed yet. */
   lagging: boolean;
@@ -51,15 +52,21 @@ export async function readLabelling(
 ): Promise<Labelling> {
   const history = timeline.filter((event) => event.label?.name.toLowerCase() === label);
   const lagging = present && history.at(-1)?.__typename !== 'LabeledEvent';
-  for (const [index, event] of [...history.entries()].reverse()) {
-    if (event.__typename !== 'LabeledEvent' || !(await trusts(event.actor))) continue;
-    const later = history.slice(index + 1);
-    // We take the label off after a failure, and may do so just as a person applies it anew.
-    const removedByUs = later.every(({ actor }) => self.bot && isSelf(actor, self));
-    const standing = later.length === 0 ? present : removedByUs;
-    return { latest: { id: event.id, at: Date.parse(event.createdAt) }, standing, lagging };
+  const applied = [];
+  for (const event of history) {
+    if (event.__typename === 'LabeledEvent' && (await trusts(event.actor))) applied.push(event);
   }
-  return { standing: false, lagging };
+  const [first, last] = [applied[0], applied.at(-1)];
+  if (!first || !last) return { standing: false, lagging };
+  const later = history.slice(history.indexOf(last) + 1);
+  // We take the label off after a failure, and may do so just as a person applies it anew.
+  const removedByUs = later.every(({ actor }) => self.bot && isSelf(actor, self));
+  return {
+    latest: { id: last.id, at: Date.parse(last.createdAt) },
+    firstAt: Date.parse(first.createdAt),
+    standing: later.length === 0 ? present : removedByUs,
+    lagging,
+  };
 }
 
 /** Labelling vouches for the text as it stood. An edit in the same second may have come after. */

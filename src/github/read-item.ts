@@ -93,6 +93,7 @@ export async function readItem(question: ItemQuestion): Promise<Reading> {
       },
       pull: detail?.pull,
       attempt,
+      firstLabelledAt: labelling.firstAt,
       labelled: labelling.standing,
       evolveLabelled: evolve.standing,
       closedSinceAttempt: (issue?.lastClosed ?? 0) > (attempt?.at ?? Infinity),

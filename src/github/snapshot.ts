@@ -16,6 +16,7 @@ export interface Snapshot {
   pull?: Pull;
   /** The latest application of the label by a trusted person. */
   attempt?: { id: string; at: number };
+  firstLabelledAt?: number;
   /** Whether the label is on, and a trusted person put it there. */
   labelled: boolean;
   /** Whether a trusted person has applied `ai-evolve`. */

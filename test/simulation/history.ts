@@ -43,6 +43,14 @@ function setting(random: Random) {
   return { handoff, yml, env, github, tokenOf: random.chance(0.15) ? 'maintainer' : undefined };
 }
 
+function withinLimit(work: Promise<void>) {
+  let timer: NodeJS.Timeout;
+  const hung = new Promise((_, reject) => {
+    timer = setTimeout(() => reject(new Error('The worker hangs')), 100_000);
+  });
+  return Promise.race([work, hung]).finally(() => clearTimeout(timer));
+}
+
 /**
  * Plays one random history against the real worker, and returns the promises that it broke. The
  * seed fixes every choice, though not the order in which parallel requests arrive.
@@ -88,7 +96,7 @@ export async function playHistory(seed: number): Promise<{ broken: string[]; log
     const worker = await stage.worker();
     if (how === 'poll') await stage.look();
     else await worker.watch();
-    await worker.idle();
+    await withinLimit(worker.idle());
     await dying;
     dying = undefined;
   };
@@ -140,8 +148,10 @@ export async function playHistory(seed: number): Promise<{ broken: string[]; log
     for (const item of stage.repo.numbered) item.close();
     await settle();
     faults.push(...broken(AT_LAST, ending), ...bill.faults);
+  } catch (error) {
+    faults.push(error.stack);
   } finally {
-    await stage.close().catch((error) => faults.push(error.message));
+    await withinLimit(stage.close()).catch((error) => faults.push(error.message));
   }
   return { broken: faults, log: stage.logs };
 }

@@ -1,11 +1,13 @@
 /**
  * npm run simulate                          1,000 histories, on every core
- * npm run simulate -- --from 7 --count 1    one history, with its log if it fails
+ * npm run simulate -- --from 7 --count 1    one history
  * npm run simulate -- --sabotage            breaks safeguards in turn, to show that it can fail
  */
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { availableParallelism } from 'node:os';
+import { writeFileSync } from 'node:fs';
+import { availableParallelism, tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { playHistory } from './history.js';
@@ -32,8 +34,11 @@ async function playHere() {
     const { broken, log } = await playHistory(seed);
     if (broken.length === 0) continue;
     failed++;
-    if (count === 1) process.stdout.write(log.join(''));
-    console.log(`Seed ${seed} broke:\n${broken.map((promise) => `  ${promise}`).join('\n')}`);
+    const path = join(tmpdir(), `oompa-history-${seed}.log`);
+    writeFileSync(path, log.join(''));
+    console.log(
+      `Seed ${seed}, whose log is ${path}, broke:\n${broken.map((promise) => `  ${promise}`).join('\n')}`,
+    );
   }
   return failed;
 }

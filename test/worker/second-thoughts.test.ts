@@ -87,3 +87,13 @@ test('setup commands build on one another', async () => {
   const { pull } = await stage.openPull();
   expect(pull.read('a.txt')).toBe('one\n');
 });
+
+test("feedback on a person's pull request is not lost by labelling it again", async () => {
+  const stage = await useStage();
+  const pull = stage.repo.openPull({ head: 'mine', files: { 'b.txt': 'b\n' } });
+  stage.relabel(pull);
+  const comment = pull.comment('maintainer', 'Rename it.');
+  stage.relabel(pull);
+  await stage.poll();
+  expect(stage.runs).toMatchObject([{ ids: [comment.nodeId] }]);
+});

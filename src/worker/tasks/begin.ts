@@ -19,7 +19,7 @@ export function newItem(repository: Repository, snapshot: Snapshot): Item {
     title: subject.text?.title ?? '',
     phase: pull ? 'pr-open' : handed ? 'handed-off' : 'queued',
     attempt,
-    listensSince: subject.kind === 'pull' ? attempt.at : 0,
+    listensSince: subject.kind === 'pull' ? (snapshot.firstLabelledAt ?? 0) : 0,
     branch: pull?.branch ?? handed?.branch ?? snapshot.freeBranch,
     pull: pull && { number: pull.number, nodeId: pull.nodeId },
     outages: 0,
