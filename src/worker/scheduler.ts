@@ -9,8 +9,8 @@ export interface Schedule {
   onPolled: (dueAt: number) => Promise<void>;
 }
 
-/** 200 requests a minute: under a quarter of what GitHub allows for one endpoint. */
-const WATCH_MS_PER_REPOSITORY = 300;
+/** Keeps even a minute with two rounds in it under a quarter of GitHub's limit for one endpoint. */
+const WATCH_MS_PER_REPOSITORY = 400;
 /** Far longer than a poll takes, even one in which requests time out. */
 const POLL_ALLOWANCE_MS = 10 * 60_000;
 
