@@ -33,6 +33,7 @@ interface PullNode {
   reviews: Page<ReviewNode>;
   reviewThreads: Page<ThreadNode>;
   timelineItems: Page<EventNode>;
+  forcePushes: { nodes: ({ beforeCommit: { oid: string } | null } | null)[] };
 }
 
 const on = 'PullRequest';
@@ -61,6 +62,9 @@ const THREADS: List = {
 const PULL = `query Pull($id: ID!, $number: Int!) {
   node(id: $id) { ... on Repository { pullRequest(number: $number) {
     id ${PULL_FACTS} headRefName baseRefName baseRefOid isCrossRepository
+    forcePushes: timelineItems(last: 20, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {
+      nodes { ... on HeadRefForcePushedEvent { beforeCommit { oid } } }
+    }
     ${[conversation(on), REVIEWS, THREADS, events(on)].map((list) => firstPage(list)).join('\n')}
   } } }
 }`;
@@ -114,6 +118,7 @@ export async function readPull(
       updatedAt: Date.parse(node.updatedAt),
       branch: node.headRefName,
       head: node.headRefOid,
+      formerHeads: node.forcePushes.nodes.flatMap((event) => event?.beforeCommit?.oid ?? []),
       baseBranch: node.baseRefName,
       fromFork: node.isCrossRepository,
       conflicting: node.mergeable === 'CONFLICTING',

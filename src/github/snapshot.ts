@@ -67,6 +67,8 @@ export interface Pull {
   updatedAt: number;
   branch: string;
   head: string;
+  /** The heads that force-pushes have replaced. */
+  formerHeads: string[];
   baseBranch: string;
   fromFork: boolean;
   conflicting: boolean;

@@ -97,3 +97,21 @@ test("feedback on a person's pull request is not lost by labelling it again", as
   await stage.poll();
   expect(stage.runs).toMatchObject([{ ids: [comment.nodeId] }]);
 });
+
+test('a commit that a person drops while the worker is down does not come back', async () => {
+  const stage = await useStage();
+  const { pull } = await stage.openPull();
+  const onto = pull.headOid;
+  pull.comment('maintainer', 'Rename it.');
+  stage.github.failOnce('git push', {
+    after: () => void stage.kill(),
+    afterEffect: true,
+    drop: true,
+  });
+  await stage.poll();
+  await stage.stop();
+  expect(pull.read('run-2.txt')).toBe('work\n');
+  pull.push('maintainer', { files: { 'b.txt': 'b\n' }, onto });
+  await stage.poll();
+  expect([pull.read('run-2.txt'), stage.runs.length]).toEqual([undefined, 1]);
+});

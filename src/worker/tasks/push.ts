@@ -18,6 +18,11 @@ export const push: Task<Change> = {
     Workbench.use(context, async (bench) => {
       const { item, snapshot } = context;
       const { pull } = snapshot;
+      if (pull?.formerHeads.includes(change.head ?? '')) {
+        // An earlier try got through, and a person has since replaced it. It must not come back.
+        change.stage = 'pushed';
+        return;
+      }
       const branch = pull?.branch ?? item.branch;
       // The note carries what is handed off for a pull request.
       const pushed =
