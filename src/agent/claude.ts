@@ -1,5 +1,5 @@
-import { run } from '../sandbox/run.js';
-import type { Sandbox } from '../sandbox/sandbox.js';
+import { run } from '../process/run.js';
+import type { Sandbox } from '../process/command.js';
 import type { Agent, AgentRequest, AgentRun, Ending } from './agent.js';
 import { classify } from './ending.js';
 import { argumentsFor, BASE_ENV, inputFor } from './invocation.js';

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import type { Agent } from '../agent/agent.js';
-import { googleCredential, startForwarder } from '../agent/forwarder.js';
-import { workerAgent } from '../agent/worker-agent.js';
+import { googleCredential, startForwarder } from '../gateway/forwarder.js';
+import { workerAgent } from '../jobs/worker-agent.js';
 import type { HostSettings } from '../config/host.js';
-import { openIsolation } from '../sandbox/isolation.js';
-import type { Isolation, Sandbox } from '../sandbox/sandbox.js';
+import { openIsolation } from '../jobs/local/isolation.js';
+import type { Sandbox } from '../process/command.js';
+import type { Isolation } from '../jobs/local/sandbox.js';
 import { backupOf } from '../state/state-file.js';
 import type { Secrets } from '../text/redact.js';
 import { workersClaude } from './find-claude.js';

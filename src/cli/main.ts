@@ -2,10 +2,13 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { addHostFlags } from '../config/flags.js';
-import { printError } from '../display/error.js';
-import { adoptCommand } from './adopt-flags.js';
-import { doctorCommand, logsCommand, setupCommand, statusCommand } from './operating-flags.js';
-import { evolveCommand, loopCommand } from './refine-flags.js';
+import { printError } from './display/error.js';
+import { adoptCommand } from './adopt/flags.js';
+import { doctorCommand } from './doctor/flags.js';
+import { logsCommand } from './logs/flags.js';
+import { setupCommand } from './setup/flags.js';
+import { statusCommand } from './status/flags.js';
+import { evolveCommand, loopCommand } from './refine/flags.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json') as {
   version: string;
@@ -34,13 +37,13 @@ add(
     return (await import('./run.js')).run;
   },
 );
-add(setupCommand(), async () => (await import('./setup.js')).setup);
-add(doctorCommand(), async () => (await import('./doctor.js')).doctor);
-add(statusCommand(), async () => (await import('./status.js')).status);
-add(logsCommand(), async () => (await import('./logs.js')).logs);
-add(adoptCommand(), async () => (await import('./adopt.js')).adopt);
-add(loopCommand(), async () => (await import('./loop.js')).loop);
-add(evolveCommand(), async () => (await import('./evolve.js')).evolve);
+add(setupCommand(), async () => (await import('./setup/command.js')).setup);
+add(doctorCommand(), async () => (await import('./doctor/command.js')).doctor);
+add(statusCommand(), async () => (await import('./status/command.js')).status);
+add(logsCommand(), async () => (await import('./logs/command.js')).logs);
+add(adoptCommand(), async () => (await import('./adopt/command.js')).adopt);
+add(loopCommand(), async () => (await import('./refine/loop.js')).loop);
+add(evolveCommand(), async () => (await import('./refine/evolve.js')).evolve);
 
 try {
   await program.parseAsync();

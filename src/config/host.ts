@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Provider } from '../agent/provider.js';
+import type { Provider } from '../gateway/routes.js';
 import {
   DECLARATIONS,
   type Declaration,

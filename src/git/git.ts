@@ -1,5 +1,5 @@
-import { run, type Ran, type RunOptions } from '../sandbox/run.js';
-import type { Sandbox } from '../sandbox/sandbox.js';
+import { run, type Ran, type RunOptions } from '../process/run.js';
+import type { Sandbox } from '../process/command.js';
 
 export interface GitOptions extends RunOptions {
   env?: Record<string, string>;

@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import PQueue from 'p-queue';
-import { shellQuote } from '../sandbox/run.js';
-import type { Launch } from '../sandbox/sandbox.js';
-import { unconfined } from '../sandbox/unconfined.js';
+import { shellQuote } from '../process/run.js';
+import type { Launch } from '../process/command.js';
+import { unconfined } from '../process/unconfined.js';
 import { configEnv, GitError, gitIn, isAncestor, type Git } from './git.js';
 import { readProject, type Project } from './project.js';
 

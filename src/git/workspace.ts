@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import { run } from '../sandbox/run.js';
-import type { Sandbox } from '../sandbox/sandbox.js';
+import { run } from '../process/run.js';
+import type { Sandbox } from '../process/command.js';
 import { gitIn, type Git } from './git.js';
 import type { Author, Mirror } from './mirror.js';
 import { Worktree } from './worktree.js';

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
-import { run, type RunOptions } from '../sandbox/run.js';
-import type { Sandbox } from '../sandbox/sandbox.js';
+import { run, type RunOptions } from '../process/run.js';
+import type { Sandbox } from '../process/command.js';
 import { shorten } from '../text/cut.js';
 import { configEnv, entriesOf, GitError, gitIn, type Git } from './git.js';
 

@@ -1,4 +1,4 @@
-import { adoptedBranch } from '../handoff/note.js';
+import { adoptedBranch } from '../core/note.js';
 import { query } from './graphql.js';
 import type { Repository, Self } from './repository.js';
 import { ACTOR, isSelf, type Actor } from './trust.js';

@@ -1,10 +1,10 @@
 import { readCommands } from '../text/commands.js';
 import { visibleText } from '../text/visible.js';
-import type { Said } from '../state/said.js';
+import type { Said } from '../core/posted.js';
 import type { List, Page } from './graphql.js';
 import { readMarker } from './marker.js';
 import type { Self } from './repository.js';
-import type { Comment } from './snapshot.js';
+import type { Comment } from '../core/snapshot.js';
 import { ACTOR, isBot, isSelf, type Actor, type Trusts } from './trust.js';
 
 export interface CommentNode {

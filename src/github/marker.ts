@@ -1,4 +1,4 @@
-import type { Said } from '../state/said.js';
+import type { Said } from '../core/posted.js';
 
 // It must open the text, so that one which a person quotes or mentions does not count.
 const MARKER = /^<!-- oompa (\S+)(?: answers (\S+))? -->/;

@@ -1,7 +1,7 @@
 import { allOf, firstPage, query, type List, type Page } from './graphql.js';
 import { TALLY } from './pulse.js';
 import type { Repository } from './repository.js';
-import type { Check } from './snapshot.js';
+import type { Check } from '../core/snapshot.js';
 
 type ContextNode =
   | {

@@ -1,5 +1,5 @@
 import type { RepositorySettings } from '../config/repository.js';
-import { parseNote } from '../handoff/note.js';
+import { parseNote } from '../core/note.js';
 import { visibleText } from '../text/visible.js';
 import { adoptedIssueOf, branchName, issueOf, readNames, type PullStub } from './branches.js';
 import { conversation, type Listener } from './comments.js';
@@ -16,7 +16,7 @@ import {
 } from './read-subject.js';
 import type { Repository } from './repository.js';
 import { settingsOf, type ReadSettings } from './settings-files.js';
-import type { Reading } from './snapshot.js';
+import type { Reading } from '../core/snapshot.js';
 
 export interface ItemQuestion {
   repository: Repository;

@@ -12,7 +12,7 @@ import { events, type EventNode } from './labelling.js';
 import { PULL_FACTS, SUBMITTED, type PullPulse } from './pulse.js';
 import { readChecks } from './read-checks.js';
 import type { Repository } from './repository.js';
-import type { Comment, Pull } from './snapshot.js';
+import type { Comment, Pull } from '../core/snapshot.js';
 
 interface ReviewNode extends CommentNode {
   state: string;

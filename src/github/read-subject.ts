@@ -1,4 +1,4 @@
-import { adoptedBranch, NOTE_FILE, noteBranch } from '../handoff/note.js';
+import { adoptedBranch, NOTE_FILE, noteBranch } from '../core/note.js';
 import { PULL_STUB, pullsFrom, selectNames, type NamesNode, type PullStub } from './branches.js';
 import { conversation, type CommentNode } from './comments.js';
 import { firstPage, query, type List, type Page } from './graphql.js';

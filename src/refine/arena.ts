@@ -4,7 +4,7 @@ import type { Ending } from '../agent/agent.js';
 import { Worktree } from '../git/worktree.js';
 import type { TournamentOptions } from './options.js';
 import type { Interruption } from './outcome.js';
-import { standing, type Candidate, type Progress } from './progress.js';
+import { standing, type Candidate, type Progress } from '../core/tournament.js';
 
 /** One process's part in a tournament: the progress, and the worktrees and branches behind it. */
 export class Arena {

@@ -1,4 +1,4 @@
-import { totalCost, type Progress } from './progress.js';
+import { totalCost, type Progress } from '../core/tournament.js';
 
 /** A judge call's cost as a part of a candidate's, until one has been seen. */
 const JUDGE_GUESS = 0.25;

@@ -5,7 +5,7 @@ import type { Worktree } from '../git/worktree.js';
 import { commitMessage } from '../text/commit-message.js';
 import type { Arena } from './arena.js';
 import type { SystemPrompts } from './options.js';
-import type { Candidate, Committed, Loss } from './progress.js';
+import type { Candidate, Committed, Loss } from '../core/tournament.js';
 import { changeSchema } from './prompts.js';
 import { runSetup } from './setup.js';
 import { callAgent, failingCommands, whyUnfinished, type Actor } from './steps.js';

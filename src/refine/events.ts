@@ -2,7 +2,7 @@ import type { Ending } from '../agent/agent.js';
 import type { AgentEvent } from '../agent/events.js';
 import type { LoopOutcome } from './loop.js';
 import type { Outcome } from './outcome.js';
-import type { Loss, Match } from './progress.js';
+import type { Loss, Match } from '../core/tournament.js';
 
 /** All that a loop or a tournament reports, as plain JSON data. Any string may be untrusted. */
 export type RefineEvent = (AgentEvent | StepEvent | StageEvent) & {

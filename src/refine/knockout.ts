@@ -1,6 +1,6 @@
 import type { Arena } from './arena.js';
 import { JUDGE_RETRIES } from './defaults.js';
-import { standing, type Committed, type Match, type Opinion } from './progress.js';
+import { standing, type Committed, type Match, type Opinion } from '../core/tournament.js';
 import { comparePrompt, verdictSchema, type Submission } from './prompts.js';
 import { callAgent, together } from './steps.js';
 import { submissionOf } from './submission.js';

@@ -1,5 +1,5 @@
 import type { SystemPrompts } from './options.js';
-import { totalCost } from './progress.js';
+import { totalCost } from '../core/tournament.js';
 import { loopPrompt } from './prompts.js';
 import { callAgent, failingCommands, sleep, whyUnfinished, type Workshop } from './steps.js';
 

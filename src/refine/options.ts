@@ -1,5 +1,5 @@
 import type { Git } from '../git/git.js';
-import type { Progress } from './progress.js';
+import type { Progress } from '../core/tournament.js';
 import type { Workshop } from './steps.js';
 
 export interface SystemPrompts {

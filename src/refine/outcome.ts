@@ -1,4 +1,4 @@
-import { standing, totalCost, type Loss, type Match, type Progress } from './progress.js';
+import { standing, totalCost, type Loss, type Match, type Progress } from '../core/tournament.js';
 
 /** Saved progress can be resumed after either of these. */
 export type Interruption = { kind: 'stopped' } | { kind: 'unavailable'; reason: string };

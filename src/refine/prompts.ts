@@ -3,7 +3,7 @@ import { paragraphs } from '../agent/prompts/parts.js';
 import { plainText } from '../text/characters.js';
 import { COMPARE_PROMPT, IMPROVE_PROMPT } from './defaults.js';
 import type { TournamentOptions } from './options.js';
-import type { Candidate, Progress } from './progress.js';
+import type { Candidate, Progress } from '../core/tournament.js';
 
 type Failing = NonNullable<Candidate['failing']>;
 

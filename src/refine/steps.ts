@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Agent, AgentRequest, AgentRun, Ending } from '../agent/agent.js';
 import { shell, type ShellResult } from '../git/worktree.js';
-import type { Sandbox } from '../sandbox/sandbox.js';
+import type { Sandbox } from '../process/command.js';
 import type { RefineEvent } from './events.js';
 
 /** What a loop and a tournament both work with. */

@@ -1,7 +1,7 @@
 import { configEnv } from '../git/git.js';
 import { cut } from '../text/cut.js';
 import type { TournamentOptions } from './options.js';
-import type { Committed } from './progress.js';
+import type { Committed } from '../core/tournament.js';
 import type { Submission } from './prompts.js';
 import { weakenedTests } from './weakened-tests.js';
 

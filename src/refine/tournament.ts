@@ -5,7 +5,7 @@ import { build } from './candidate.js';
 import { knockOut } from './knockout.js';
 import type { TournamentOptions } from './options.js';
 import { outcomeOf, type Outcome, type TournamentEnding } from './outcome.js';
-import { standing, type Candidate, type Committed } from './progress.js';
+import { standing, type Candidate, type Committed } from '../core/tournament.js';
 import { implementPrompt, improvePrompt } from './prompts.js';
 import { sleep, together } from './steps.js';
 

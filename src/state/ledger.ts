@@ -1,5 +1,5 @@
-import { dayOf } from './day.js';
-import type { Item } from './item.js';
+import { dayOf } from '../core/day.js';
+import type { Item } from '../core/record.js';
 import type { Store } from './store.js';
 
 type Spender = Pick<Item, 'spentUsd' | 'totalUsd'>;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { item } from './item.js';
+import { item } from '../core/record.js';
 
 export const FORMAT_VERSION = 1;
 

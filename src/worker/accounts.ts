@@ -1,5 +1,5 @@
 import type { Outcome } from '../refine/outcome.js';
-import type { Change, Verdict } from '../state/item.js';
+import type { Change, Verdict } from '../core/record.js';
 import { dollars } from '../text/dollars.js';
 import { codeSpan, inertLine, inertText } from '../text/inert.js';
 import { tail } from './workbench.js';

@@ -1,4 +1,4 @@
-import type { Change } from '../state/item.js';
+import type { Change } from '../core/record.js';
 import {
   hasIssueMoney,
   issueHold,

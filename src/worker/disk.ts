@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { authorEnv, Mirror } from '../git/mirror.js';
-import { keyOf, type Item } from '../state/item.js';
+import { keyOf, type Item } from '../core/record.js';
 import type { Parts } from './services.js';
 
 /** Where things are under `--clone-dir`. */

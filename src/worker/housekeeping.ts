@@ -1,6 +1,6 @@
 import { lstat, readdir } from 'node:fs/promises';
-import { DAY_MS, dayOf } from '../state/day.js';
-import { keyOf } from '../state/item.js';
+import { DAY_MS, dayOf } from '../core/day.js';
+import { keyOf } from '../core/record.js';
 import type { Trackers } from './trackers.js';
 
 /** How long idle worktrees, transcripts, caches and the history of spend are kept. */

@@ -1,6 +1,6 @@
 import type { Repository } from '../github/repository.js';
-import type { Reading, Snapshot } from '../github/snapshot.js';
-import { itemKey, type Item } from '../state/item.js';
+import type { Reading, Snapshot } from '../core/snapshot.js';
+import { itemKey, type Item } from '../core/record.js';
 import { moneyOf, type Services } from './services.js';
 import { newItem } from './tasks/begin.js';
 import type { View } from './view.js';

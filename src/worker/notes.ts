@@ -1,4 +1,4 @@
-import { NOTE_FILE, noteBranch, parseNote, type Note } from '../handoff/note.js';
+import { NOTE_FILE, noteBranch, parseNote, type Note } from '../core/note.js';
 import type { Origin } from './origin.js';
 import type { Context } from './task.js';
 

@@ -1,5 +1,5 @@
 import type { Repository } from '../github/repository.js';
-import { itemKey, type Item } from '../state/item.js';
+import { itemKey, type Item } from '../core/record.js';
 import { hasDayMoney } from './holds.js';
 import { moneyOf } from './services.js';
 import type { Trackers } from './trackers.js';

@@ -1,5 +1,5 @@
 import { wasRefused } from '../github/writes.js';
-import type { Post } from '../state/item.js';
+import type { Post } from '../core/record.js';
 import { Later, type Context } from './task.js';
 import { hasSaid, isSilent, keyFor, type Case } from './view.js';
 

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Repository } from '../github/repository.js';
-import type { Snapshot } from '../github/snapshot.js';
-import type { Item } from '../state/item.js';
+import type { Snapshot } from '../core/snapshot.js';
+import type { Item } from '../core/record.js';
 import type { Services } from './services.js';
 
 /** What a task works with. It changes `item` in place, and the state is saved when it returns. */

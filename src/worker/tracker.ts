@@ -1,7 +1,7 @@
 import type PQueue from 'p-queue';
 import type { Logger } from 'pino';
 import type { Repository } from '../github/repository.js';
-import type { Item } from '../state/item.js';
+import type { Item } from '../core/record.js';
 import { decide } from './decide.js';
 import { Lookout } from './lookout.js';
 import type { Services } from './services.js';

@@ -1,6 +1,6 @@
 import PQueue from 'p-queue';
 import type { Repository } from '../github/repository.js';
-import { itemKey, keyOf, type Item } from '../state/item.js';
+import { itemKey, keyOf, type Item } from '../core/record.js';
 import type { Services } from './services.js';
 import { Tracker, type Crew } from './tracker.js';
 

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { RefineEvent } from '../refine/events.js';
-import { keyOf } from '../state/item.js';
+import { keyOf } from '../core/record.js';
 import type { Context } from './task.js';
 
 /** At this size a transcript moves aside, in place of the one before. */

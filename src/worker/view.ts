@@ -1,6 +1,6 @@
-import type { Comment, Snapshot } from '../github/snapshot.js';
-import type { Item } from '../state/item.js';
-import type { Said } from '../state/said.js';
+import type { Comment, Snapshot } from '../core/snapshot.js';
+import type { Item } from '../core/record.js';
+import type { Said } from '../core/posted.js';
 
 /** An item as GitHub and the state have it. */
 export interface Case {

@@ -1,7 +1,7 @@
 import PQueue from 'p-queue';
 import { batches, REPOSITORIES_PER_QUERY } from '../github/poll.js';
 import type { Repository } from '../github/repository.js';
-import { DAY_MS } from '../state/day.js';
+import { DAY_MS } from '../core/day.js';
 import { keepHouse } from './housekeeping.js';
 import { Poller } from './poller.js';
 import { assemble, type Parts, type Services } from './services.js';

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { AgentRequest } from '../../src/agent/agent.js';
 import { claudeAgent, pinnedClaude } from '../../src/agent/claude.js';
 import type { AgentEvent } from '../../src/agent/events.js';
-import { unconfined } from '../../src/sandbox/unconfined.js';
+import { unconfined } from '../../src/process/unconfined.js';
 import {
   answer,
   bash,

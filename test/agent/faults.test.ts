@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { claudeAgent, type ClaudeOptions } from '../../src/agent/claude.js';
 import { parseDuration } from '../../src/config/duration.js';
-import { unconfined } from '../../src/sandbox/unconfined.js';
+import { unconfined } from '../../src/process/unconfined.js';
 import { replyToEach, stubClaude, type Behaviour } from '../support/stub-claude.js';
 import { tempDirectory } from '../support/temp.js';
 import { until } from '../support/until.js';

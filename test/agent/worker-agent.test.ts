@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import type { AgentRequest } from '../../src/agent/agent.js';
 import { pinnedClaude } from '../../src/agent/claude.js';
-import { startForwarder, type Credential, type Forwarder } from '../../src/agent/forwarder.js';
-import { priceOf } from '../../src/agent/forwarder/prices.js';
-import { workerAgent, type WorkerAgentOptions } from '../../src/agent/worker-agent.js';
-import { unconfined } from '../../src/sandbox/unconfined.js';
+import { startForwarder, type Credential, type Forwarder } from '../../src/gateway/forwarder.js';
+import { priceOf } from '../../src/gateway/prices.js';
+import { workerAgent, type WorkerAgentOptions } from '../../src/jobs/worker-agent.js';
+import { unconfined } from '../../src/process/unconfined.js';
 import {
   answer,
   bash,

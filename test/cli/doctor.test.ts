@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
-import { programsOf } from '../../src/doctor/toolchain.js';
+import { programsOf } from '../../src/cli/doctor/toolchain.js';
 import { startGitHub } from '../support/github/index.js';
 import { needing } from '../support/isolation.js';
 import { hang, httpError, say, startModel } from '../support/model.js';

@@ -3,8 +3,8 @@ import { Writable } from 'node:stream';
 import { stripVTControlCharacters } from 'node:util';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
-import { wantsColor } from '../../src/display/color.js';
-import { Display, type DisplayOptions } from '../../src/display/display.js';
+import { wantsColor } from '../../src/cli/display/color.js';
+import { Display, type DisplayOptions } from '../../src/cli/display/display.js';
 import type { RefineEvent } from '../../src/refine/events.js';
 
 afterEach(() => void jest.useRealTimers());

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { Probot } from 'probot';
-import { createLog } from '../../src/display/log.js';
+import { createLog } from '../../src/cli/display/log.js';
 import { Secrets } from '../../src/text/redact.js';
 
 const SECRET = 'the "model" key';

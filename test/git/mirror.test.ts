@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { Mirror } from '../../src/git/mirror.js';
 import { Workspace } from '../../src/git/workspace.js';
-import { unconfined } from '../../src/sandbox/unconfined.js';
+import { unconfined } from '../../src/process/unconfined.js';
 import { startGitHub } from '../support/github/index.js';
 import { tempDirectory } from '../support/temp.js';
 import { ENV, OOMPA } from './repository.js';

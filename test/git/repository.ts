@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { authorEnv } from '../../src/git/mirror.js';
 import { Worktree } from '../../src/git/worktree.js';
-import { unconfined } from '../../src/sandbox/unconfined.js';
+import { unconfined } from '../../src/process/unconfined.js';
 import { tempDirectory } from '../support/temp.js';
 
 export const OOMPA = { name: 'Oompa', email: 'oompa@noreply.invalid' };

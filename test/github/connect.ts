@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { afterEach } from '@jest/globals';
 import { githubOptions, secretsOf } from '../../src/cli/github-access.js';
 import { loadHostSettings } from '../../src/config/host.js';
-import { createLog } from '../../src/display/log.js';
+import { createLog } from '../../src/cli/display/log.js';
 import { connectGitHub } from '../../src/github/github.js';
 import { startGitHub, type Options } from '../support/github/index.js';
 import { tempDirectory } from '../support/temp.js';

@@ -2,9 +2,9 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { adoptCommand } from '../../src/cli/adopt-flags.js';
-import { adoptAt } from '../../src/cli/adopt.js';
-import { HandoffDisplay } from '../../src/display/handoff.js';
+import { adoptCommand } from '../../src/cli/adopt/flags.js';
+import { adoptAt } from '../../src/cli/adopt/command.js';
+import { HandoffDisplay } from '../../src/cli/adopt/output.js';
 import { tempDirectory } from '../support/temp.js';
 import { useStage } from '../support/use-stage.js';
 

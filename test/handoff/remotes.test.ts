@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { repositoryOf } from '../../src/handoff/remotes.js';
+import { repositoryOf } from '../../src/cli/adopt/remotes.js';
 import { BRANCH, cloneOf, handedOff } from './desk.js';
 
 test('every style of address gives the same repository', () => {

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gitIn } from '../../src/git/git.js';
-import { unconfined } from '../../src/sandbox/unconfined.js';
+import { unconfined } from '../../src/process/unconfined.js';
 import { tempDirectory } from '../support/temp.js';
 
 export function write(folder: string, files: Record<string, string>) {

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { progressSchema, type Progress } from '../../src/refine/progress.js';
+import { progressSchema, type Progress } from '../../src/core/tournament.js';
 import { tempDirectory } from '../support/temp.js';
 import { until } from '../support/until.js';
 import { contest, preferLater, sign } from './contest.js';

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import ipaddr from 'ipaddr.js';
-import { isPublicAddress } from '../../src/sandbox/addresses.js';
+import { isPublicAddress } from '../../src/gateway/addresses.js';
 
 const seeded = { seed: 1, numRuns: 500 };
 

@@ -2,9 +2,9 @@ import { execFile } from 'node:child_process';
 import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import type { IsolationOptions } from '../../src/sandbox/isolation.js';
-import { run, type RunOptions } from '../../src/sandbox/run.js';
-import type { Isolation } from '../../src/sandbox/sandbox.js';
+import type { IsolationOptions } from '../../src/jobs/local/isolation.js';
+import { run, type RunOptions } from '../../src/process/run.js';
+import type { Isolation } from '../../src/jobs/local/sandbox.js';
 import { IN_OWN_NAMESPACES } from '../support/isolation.js';
 import { tempDirectory } from '../support/temp.js';
 

@@ -10,9 +10,9 @@ import {
 } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { afterEach, describe, expect, test } from '@jest/globals';
-import { openIsolation } from '../../src/sandbox/isolation.js';
-import { shellQuote } from '../../src/sandbox/run.js';
-import { toolchainPaths } from '../../src/sandbox/toolchain.js';
+import { openIsolation } from '../../src/jobs/local/isolation.js';
+import { shellQuote } from '../../src/process/run.js';
+import { toolchainPaths } from '../../src/jobs/local/toolchain.js';
 import { needing } from '../support/isolation.js';
 import { tempDirectory } from '../support/temp.js';
 import { until } from '../support/until.js';

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { parseDuration } from '../../src/config/duration.js';
-import { run } from '../../src/sandbox/run.js';
-import { Tail } from '../../src/sandbox/tail.js';
-import { unconfined } from '../../src/sandbox/unconfined.js';
+import { run } from '../../src/process/run.js';
+import { Tail } from '../../src/process/tail.js';
+import { unconfined } from '../../src/process/unconfined.js';
 import { tempDirectory } from '../support/temp.js';
 import { PATH, writeFile } from './host.js';
 
@@ -37,7 +37,7 @@ test('the environment is what was given, and no .bashrc adds to it', async () =>
 
 test('ZX_ variables change nothing', () => {
   const program = `
-    import { run } from './src/sandbox/run.ts';
+    import { run } from './src/process/run.ts';
     const ran = await run({ confine: (command) => ({ ...command, env: {} }) }, { argv: ['sleep', '0.1'], cwd: '/' });
     console.log(JSON.stringify(ran));`;
   const env = {

@@ -1,4 +1,4 @@
-import { dayOf } from '../../src/state/day.js';
+import { dayOf } from '../../src/core/day.js';
 import type { Played, Run } from '../support/fake-agent.js';
 import type { Stage } from '../support/stage.js';
 import { labellings } from './promises.js';

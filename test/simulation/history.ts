@@ -1,4 +1,4 @@
-import { DAY_MS } from '../../src/state/day.js';
+import { DAY_MS } from '../../src/core/day.js';
 import { seeded, type Random } from '../support/random.js';
 import { setStage } from '../support/stage.js';
 import { competent, erratic } from './agent.js';

@@ -1,7 +1,7 @@
 /** All that the built `oompa run` needs, with no account: a GitHub, a model and a home. */
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { removeTree } from '../../src/sandbox/host.js';
+import { removeTree } from '../../src/jobs/local/host.js';
 import { startGitHub } from './github/index.js';
 import { answer, bash, startModel, turns, type ModelRequest, type Script } from './model.js';
 import { startOompa } from './oompa.js';

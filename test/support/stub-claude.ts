@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { shellQuote as quote } from '../../src/sandbox/run.js';
+import { shellQuote as quote } from '../../src/process/run.js';
 
 export interface Behaviour {
   /** Shell commands to run in the working directory. They can read `$input` (stdin) and `$schema`. */

@@ -1,4 +1,4 @@
-import type { Comment } from '../../github/snapshot.js';
+import type { Comment } from '../../core/snapshot.js';
 import { isHopeless } from '../../github/writes.js';
 import type { Task } from '../task.js';
 import { isSilent, requests, type View } from '../view.js';

@@ -1,6 +1,6 @@
 import { paragraphs } from '../../agent/prompts/parts.js';
 import { statusOf } from '../../github/connection.js';
-import type { Change, Reply, Result } from '../../state/item.js';
+import type { Change, Reply, Result } from '../../core/record.js';
 import { inertLine } from '../../text/inert.js';
 import { pullBody } from '../../text/pull-body.js';
 import { checksAccount, short } from '../accounts.js';

@@ -1,7 +1,7 @@
 import type { Repository } from '../../github/repository.js';
 import { readMarker } from '../../github/marker.js';
-import type { Snapshot } from '../../github/snapshot.js';
-import { keyOf, type Item } from '../../state/item.js';
+import type { Snapshot } from '../../core/snapshot.js';
+import { keyOf, type Item } from '../../core/record.js';
 import type { Task } from '../task.js';
 import { hasSaid, keyFor, type View } from '../view.js';
 import { FAILED_LABEL } from './relabel.js';

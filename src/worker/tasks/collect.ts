@@ -2,7 +2,7 @@ import { GitError } from '../../git/git.js';
 import { checkMerge } from '../../git/merge.js';
 import { rewriteCommits } from '../../git/rewrite.js';
 import { screenCommits } from '../../git/screen.js';
-import type { Change } from '../../state/item.js';
+import type { Change } from '../../core/record.js';
 import { fail, setBack } from '../change.js';
 import { refOf } from '../disk.js';
 import { TURN, type Task } from '../task.js';

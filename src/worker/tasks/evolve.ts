@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe } from '../../agent/prompts/parts.js';
 import { runTournament } from '../../refine/tournament.js';
-import type { Change } from '../../state/item.js';
+import type { Change } from '../../core/record.js';
 import { roundsAccount } from '../accounts.js';
 import { briefOf, fail } from '../change.js';
 import { TURN, type Task } from '../task.js';

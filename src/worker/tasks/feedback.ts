@@ -1,7 +1,7 @@
 import { feedbackAnswer } from '../../agent/answers.js';
 import { describeFeedback, feedbackPrompt } from '../../agent/prompts/feedback.js';
-import type { Comment } from '../../github/snapshot.js';
-import type { Reply } from '../../state/item.js';
+import type { Comment } from '../../core/snapshot.js';
+import type { Reply } from '../../core/record.js';
 import { inertText } from '../../text/inert.js';
 import { makeChange, MAX_PROMPT_CHARACTERS } from '../change.js';
 import { step, TURN, type Step, type Task } from '../task.js';

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { ciAnswer } from '../../agent/answers.js';
 import { ciPrompt } from '../../agent/prompts/mend.js';
-import type { Check } from '../../github/snapshot.js';
+import type { Check } from '../../core/snapshot.js';
 import { inertText } from '../../text/inert.js';
 import { makeChange } from '../change.js';
 import { labelAgain, type Hold } from '../holds.js';

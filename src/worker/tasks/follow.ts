@@ -1,4 +1,4 @@
-import type { Pull } from '../../github/snapshot.js';
+import type { Pull } from '../../core/snapshot.js';
 import type { Task } from '../task.js';
 
 /** Takes up a pull request that a person opened from a handoff, or whose opening we did not see. */

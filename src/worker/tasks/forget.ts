@@ -1,4 +1,4 @@
-import { keyOf } from '../../state/item.js';
+import { keyOf } from '../../core/record.js';
 import { deleteNote } from '../notes.js';
 import { Origin } from '../origin.js';
 import type { Task } from '../task.js';

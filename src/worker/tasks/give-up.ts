@@ -1,4 +1,4 @@
-import type { Change } from '../../state/item.js';
+import type { Change } from '../../core/record.js';
 import { inertText } from '../../text/inert.js';
 import { labelAgain } from '../holds.js';
 import { say } from '../say.js';

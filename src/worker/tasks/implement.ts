@@ -1,6 +1,6 @@
 import { implementAnswer } from '../../agent/answers.js';
 import { implementPrompt } from '../../agent/prompts/implement.js';
-import type { Change } from '../../state/item.js';
+import type { Change } from '../../core/record.js';
 import { commitMessage } from '../../text/commit-message.js';
 import { inertText } from '../../text/inert.js';
 import { templateKinds } from '../../text/pull-body.js';

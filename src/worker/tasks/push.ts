@@ -1,4 +1,4 @@
-import type { Change } from '../../state/item.js';
+import type { Change } from '../../core/record.js';
 import { codeBlock } from '../../text/inert.js';
 import { fail } from '../change.js';
 import type { Origin } from '../origin.js';

@@ -1,4 +1,4 @@
-import type { Item } from '../../state/item.js';
+import type { Item } from '../../core/record.js';
 import type { Task } from '../task.js';
 
 /** A new attempt has a new budget and no holds, and carries on from any work that was kept. */

@@ -2,7 +2,7 @@ import { summaryAnswer } from '../../agent/answers.js';
 import { repairPrompt } from '../../agent/prompts/mend.js';
 import { paragraphs } from '../../agent/prompts/parts.js';
 import { situation } from '../../agent/prompts/situation.js';
-import type { Change, Verdict } from '../../state/item.js';
+import type { Change, Verdict } from '../../core/record.js';
 import { briefOf, fail } from '../change.js';
 import { TURN, type Task } from '../task.js';
 import { Workbench } from '../workbench.js';

@@ -1,4 +1,4 @@
-import type { Comment } from '../../github/snapshot.js';
+import type { Comment } from '../../core/snapshot.js';
 import { labelAgain } from '../holds.js';
 import { say } from '../say.js';
 import type { Task } from '../task.js';

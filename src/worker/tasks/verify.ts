@@ -1,7 +1,7 @@
 import { entriesOf } from '../../git/git.js';
 import { scriptsAmong } from '../../git/project.js';
 import { failingCommands } from '../../refine/steps.js';
-import type { Change, Verdict } from '../../state/item.js';
+import type { Change, Verdict } from '../../core/record.js';
 import { fail } from '../change.js';
 import { TURN, type Task } from '../task.js';
 import { Workbench } from '../workbench.js';

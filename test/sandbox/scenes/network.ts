@@ -1,6 +1,6 @@
 // Runs each script in a job of its own among the stand-ins, and prints how it went.
 import { execFileSync } from 'node:child_process';
-import { openIsolation } from '../../../src/sandbox/isolation.js';
+import { openIsolation } from '../../../src/jobs/local/isolation.js';
 import { openJob, workerOptions } from '../host.js';
 import { MODEL_PORT, startStandIns } from './stand-ins.js';
 

@@ -1,6 +1,6 @@
 // Prints which mode opens, or why none does.
 import { networkInterfaces } from 'node:os';
-import { openIsolation } from '../../../src/sandbox/isolation.js';
+import { openIsolation } from '../../../src/jobs/local/isolation.js';
 
 if (Object.keys(networkInterfaces()).length > 0) throw new Error('Run this in a new namespace.');
 try {

@@ -1,7 +1,7 @@
 // Leaves processes that shed their tag, so that only their uid gives them away, and counts them.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { openIsolation } from '../../../src/sandbox/isolation.js';
+import { openIsolation } from '../../../src/jobs/local/isolation.js';
 import { until } from '../../support/until.js';
 import { openJob, script, sleeper, workerOptions } from '../host.js';
 

@@ -1,5 +1,5 @@
 // A worker that runs one shell script in one job, for a test to kill.
-import { openIsolation } from '../../../src/sandbox/isolation.js';
+import { openIsolation } from '../../../src/jobs/local/isolation.js';
 import { openJob } from '../host.js';
 
 const { options, script } = JSON.parse(process.argv[2]);

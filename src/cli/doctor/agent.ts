@@ -1,0 +1,87 @@
+import { join } from 'node:path';
+import type { HostSettings } from '../../config/host.js';
+import { failed, ok, skipped, warning, type Finding } from './finding.js';
+import { checkModel, versionOf } from './programs.js';
+import { checkToolchain, type Needs } from './toolchain.js';
+import { unconfined } from '../../process/unconfined.js';
+import type { Secrets } from '../../text/redact.js';
+import { openAgentHost, openSandbox, type AgentHost, type SandboxSettings } from '../agent-host.js';
+import { workersClaude } from '../find-claude.js';
+
+export const AGENT_CHECKS = ['Claude Code', 'Sandbox', 'Toolchain', 'Model'];
+const MODEL_TIMEOUT_MS = 2 * 60_000;
+
+export interface AgentVisit {
+  /** Its `cloneDir` is the doctor's own. */
+  settings: SandboxSettings;
+  provider: HostSettings['provider'] | undefined;
+  needs: Needs[];
+  secrets: Secrets;
+  signal: AbortSignal;
+  report: (findings: Finding[]) => void;
+}
+
+/** Starts the agent's side as the worker does, as far as the settings allow. */
+export async function checkAgent({
+  settings,
+  provider,
+  needs,
+  secrets,
+  signal,
+  report,
+}: AgentVisit) {
+  const claude = await checkClaude(settings);
+  report([claude]);
+  let host: Pick<AgentHost, 'isolation' | 'close'> & Partial<AgentHost>;
+  try {
+    if (provider && claude.result === 'ok') {
+      host = await openAgentHost(
+        { ...settings, provider, runTimeoutMs: MODEL_TIMEOUT_MS },
+        secrets,
+      );
+    } else {
+      const isolation = await openSandbox(settings, [], []);
+      host = { isolation, close: () => isolation.close() };
+    }
+  } catch (error) {
+    const fix = 'Do one of those things; "The sandbox" in docs/setup.md has more.';
+    return report([
+      failed('Sandbox', error, fix),
+      ...skipped(['Toolchain', 'Model'], 'the sandbox'),
+    ]);
+  }
+
+  try {
+    const { mode } = host.isolation;
+    report([
+      mode === 'none'
+        ? warning('Sandbox', "Off: the agent can read the worker's keys", 'Use --isolation auto.')
+        : ok('Sandbox', `${mode}: a job can read none of the worker's secrets`),
+    ]);
+    const directory = join(settings.cloneDir, 'jobs', 'probe');
+    const cache = join(settings.cloneDir, 'caches', 'probe');
+    const sandbox = await host.isolation.open({ directory, cache, readOnly: [] });
+    report(await checkToolchain(sandbox, directory, needs));
+    report(
+      host.agentIn
+        ? [await checkModel(host.agentIn(sandbox, directory), directory, signal)]
+        : skipped(['Model'], provider ? 'Claude Code' : "the model's settings"),
+    );
+  } finally {
+    await host.close();
+  }
+}
+
+async function checkClaude(settings: SandboxSettings): Promise<Finding> {
+  const { cloneDir } = settings;
+  const host = unconfined({ PATH: process.env.PATH ?? '', HOME: cloneDir });
+  try {
+    const bin = await workersClaude(settings);
+    return ok('Claude Code', await versionOf(host, cloneDir, [bin, '--version']));
+  } catch (error) {
+    const fix = settings.claudeBin
+      ? 'Correct --claude-bin, or leave it out to use the pinned copy.'
+      : 'Install Oompa again, with optional dependencies and install scripts allowed.';
+    return failed('Claude Code', error, fix);
+  }
+}

@@ -1,0 +1,108 @@
+import type { RepositorySettings } from '../../config/repository.js';
+import { makeCommands, MAKEFILES } from '../../git/project.js';
+import { run } from '../../process/run.js';
+import type { Sandbox } from '../../process/command.js';
+import { failed, some, unlessAny, warning, type Finding } from './finding.js';
+import { isOlder, versionOf } from './programs.js';
+
+export interface Needs extends Pick<RepositorySettings, 'setup' | 'verify'> {
+  repository: string;
+  /** Those of `TELLING_FILES` that it has, with their text. */
+  files: Map<string, string>;
+}
+
+const PROGRAM_FOR = {
+  'go.mod': 'go',
+  'package.json': 'node',
+  'Cargo.toml': 'cargo',
+  'pyproject.toml': 'python3',
+  'requirements.txt': 'python3',
+  Gemfile: 'ruby',
+  'pom.xml': 'java',
+};
+export const TELLING_FILES = [...MAKEFILES, ...Object.keys(PROGRAM_FOR)];
+
+const CHECK = 'Toolchain';
+const PRINT_MISSING = 'for name; do command -v "$name" >/dev/null || echo "$name"; done';
+const INSTALL =
+  "Install it on the worker's PATH. Name any other folder that it needs in --sandbox-path.";
+/** From this version on, Go fetches the one that a module asks for. */
+const SELF_UPDATING_GO = '1.21';
+
+/** The programs that a shell line starts by name. A path is the repository's own business. */
+export function programsOf(line: string): string[] {
+  const bare = line.replace(/\\\n/g, ' ').replace(/'[^']*'|"[^"]*"|\$\([^)]*\)|(?<!\S)#.*/g, '_');
+  const start =
+    /^[\s({!]*(?:(?:if|then|else|do|\w+=\S*)\s+)*(?!(?:if|then|else|do|fi|done)(?:\s|$))([a-z][\w.+-]*)(?=[\s)]|$)/i;
+  return bare.split(/&&|[;|\n]/).flatMap((part) => start.exec(part)?.[1] ?? []);
+}
+
+/** Looks, from inside the sandbox, for what the repositories' commands and files call for. */
+export async function checkToolchain(
+  sandbox: Sandbox,
+  cwd: string,
+  all: Needs[],
+): Promise<Finding[]> {
+  const wanted = all.map((needs) => ({ ...needs, programs: programsFor(needs) }));
+  const programs = [...new Set(['git', ...wanted.flatMap((each) => each.programs)])];
+  const ran = await run(sandbox, {
+    argv: ['/bin/sh', '-c', PRINT_MISSING, 'sh', ...programs],
+    cwd,
+  });
+  if (ran.exitCode !== 0) return [failed(CHECK, ran.stderr, "Check the worker's PATH.")];
+
+  const missing = ran.stdout.split('\n').filter(Boolean);
+  const problems = missing.map((program) => {
+    const users = wanted.filter((each) => each.programs.includes(program));
+    const names = some(users.map(({ repository }) => repository)) || 'every repository';
+    return failed(CHECK, `The sandbox has no ${program}, for ${names}`, INSTALL);
+  });
+  if (programs.includes('go') && !missing.includes('go')) {
+    problems.push(...(await checkGo(sandbox, cwd, all)));
+  }
+  return [
+    ...unlessAny(problems, CHECK, `The sandbox has ${programs.join(', ')}`),
+    ...all.flatMap(checkContainers),
+  ];
+}
+
+function makefileOf({ files }: Needs): string | undefined {
+  return MAKEFILES.map((name) => files.get(name)).find((text) => text !== undefined);
+}
+
+function commandsOf(needs: Needs): string[] {
+  const byDefault = makeCommands({ conventions: [], makefile: makefileOf(needs) });
+  return [...needs.setup, ...(needs.verify ?? byDefault)];
+}
+
+function programsFor(needs: Needs): string[] {
+  const implied = Object.entries(PROGRAM_FOR).filter(([file]) => needs.files.has(file));
+  return [...commandsOf(needs).flatMap(programsOf), ...implied.map(([, program]) => program)];
+}
+
+async function checkGo(sandbox: Sandbox, cwd: string, all: Needs[]): Promise<Finding[]> {
+  try {
+    const version = await versionOf(sandbox, cwd, ['go', 'version']);
+    return all.flatMap(({ repository, files }) => {
+      const asked = /^go\s+([\d.]+)/m.exec(files.get('go.mod') ?? '')?.[1];
+      if (!asked || !isOlder(version, asked) || !isOlder(version, SELF_UPDATING_GO)) return [];
+      return failed(
+        CHECK,
+        `The sandbox has Go ${version}, and ${repository} needs ${asked}`,
+        INSTALL,
+      );
+    });
+  } catch (error) {
+    return [failed(CHECK, error, INSTALL)];
+  }
+}
+
+function checkContainers(needs: Needs): Finding[] {
+  const commands = commandsOf(needs);
+  const makefile = !needs.verify && commands.length > needs.setup.length ? makefileOf(needs) : '';
+  if (!/\b(?:docker|podman)\b/.test([...commands, makefile].join('\n'))) return [];
+  const text = `The checks of ${needs.repository} may need containers, which the sandbox cannot run`;
+  return [
+    warning(CHECK, text, 'List commands that need none under `verify` in .github/oompa.yml.'),
+  ];
+}

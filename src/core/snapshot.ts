@@ -1,0 +1,114 @@
+import type { RepositorySettings } from '../config/repository.js';
+import type { Note } from './note.js';
+import type { Said } from './posted.js';
+
+/**
+ * What GitHub says of one item, at one moment. It holds no text that a trusted person has not
+ * written or vouched for, so nothing made from it can leak a stranger's words into a prompt.
+ */
+export interface Snapshot {
+  settings: RepositorySettings;
+  repositoryUrl: string;
+  /** The default branch. */
+  trunk: { branch: string; commit: string };
+  subject: Subject;
+  /** The pull request that is looked after. A person's own is the subject too. */
+  pull?: Pull;
+  /** The latest application of the label by a trusted person. */
+  attempt?: { id: string; at: number };
+  firstLabelledAt?: number;
+  /** Whether the label is on, and a trusted person put it there. */
+  labelled: boolean;
+  /** Whether a trusted person has applied `ai-evolve`. */
+  evolveLabelled: boolean;
+  /** Whether a pull request for this issue has been closed since the attempt began. */
+  closedSinceAttempt: boolean;
+  /** Other people's open pull requests that will close the issue. */
+  rivals: number[];
+  /** The first name for this issue's branch that nobody has used. */
+  freeBranch: string;
+  /** What Oompa has posted, or left in the note. */
+  said: Said[];
+  status?: { commentId: number; body: string };
+  note?: Note;
+  /** Whether GitHub's lists are visibly behind its writes. */
+  lagging: boolean;
+  /** Equals the poll's pulse for as long as nothing changes. */
+  pulse: string;
+}
+
+export type Reading =
+  | { kind: 'found'; snapshot: Snapshot }
+  /** Deleted, or moved to another repository. */
+  | { kind: 'gone' }
+  /** It is the pull request for that issue. */
+  | { kind: 'part-of'; number: number }
+  /** The repository's settings are wrong, so nothing is done there. */
+  | { kind: 'paused'; problem: string };
+
+export interface Subject {
+  kind: 'issue' | 'pull';
+  number: number;
+  nodeId: string;
+  open: boolean;
+  updatedAt: number;
+  /** In lower case. */
+  labels: string[];
+  /** Missing if no trusted person has vouched for it as it stands. */
+  text?: { title: string; body: string };
+  /** An issue's conversation. A pull request's is in `Pull`. */
+  comments: Comment[];
+}
+
+export interface Pull {
+  number: number;
+  nodeId: string;
+  state: 'open' | 'closed' | 'merged';
+  updatedAt: number;
+  branch: string;
+  head: string;
+  /** The heads that force-pushes have replaced. */
+  formerHeads: string[];
+  baseBranch: string;
+  fromFork: boolean;
+  conflicting: boolean;
+  /** From all three sources, oldest first. */
+  comments: Comment[];
+  /** Read only where someone wants CI looked after. */
+  checks?: Check[];
+}
+
+export interface Comment {
+  id: string;
+  author: string;
+  bot: boolean;
+  /** As a reader sees it. */
+  body: string;
+  url: string;
+  at: number;
+  commands: ('stop' | 'fix-ci' | 'update')[];
+  /** False for an approval, a bare `/lgtm`, or a thread that was resolved before we spoke in it. */
+  wantsAnswer: boolean;
+  /** The review that it is the body or a part of. */
+  review?: string;
+  thread?: Thread;
+}
+
+export interface Thread {
+  /** The id that a reply must name: that of the first comment. */
+  replyTo: number;
+  path: string;
+  line: number | null;
+  hunk: string;
+  earlier: { author: string; body: string }[];
+}
+
+export interface Check {
+  name: string;
+  state: 'pending' | 'passed' | 'failed' | 'needs-person';
+  failsOnBase: boolean;
+  at: number;
+  summary: string;
+  /** Only a GitHub Actions job has a log that we can read. */
+  jobId?: number;
+}
