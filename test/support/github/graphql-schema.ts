@@ -1,6 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import path from 'node:path';
 import { buildClientSchema, GraphQLFloat, parse, validate } from 'graphql';
 import type { DocumentNode, GraphQLError, GraphQLObjectType, GraphQLSchema } from 'graphql';
 import { LRUCache } from 'lru-cache';
@@ -33,8 +31,10 @@ export class GraphqlContract {
 
 function loadSchema() {
   // The package exports only an entry point that would load the schema twice over.
-  const sibling = createRequire(import.meta.url).resolve('@octokit/openapi/package.json');
-  const file = path.join(sibling, '../../graphql-schema/schema.json');
+  const file = new URL(
+    '../../../node_modules/@octokit/graphql-schema/schema.json',
+    import.meta.url,
+  );
   const schema = buildClientSchema(JSON.parse(readFileSync(file, 'utf8')), { assumeValid: true });
   // GitHub sends these ids although they overflow the Int that its schema declares.
   for (const name of ['CheckRun', 'IssueComment']) {

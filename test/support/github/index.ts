@@ -15,7 +15,7 @@
  *   await github.close();                             // throws if a contract was broken
  *
  * People's actions are synchronous and are not checked against their roles. API traffic is checked
- * against @octokit/openapi and @octokit/graphql-schema, and whatever the stand-in does not
+ * against openapi.json and @octokit/graphql-schema, and whatever the stand-in does not
  * implement is a violation too. The actions are in repository.ts, conversation.ts, pull.ts and
  * review.ts, the faults in faults.ts, and the options in world.ts.
  */

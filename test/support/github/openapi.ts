@@ -1,5 +1,4 @@
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { Ajv, type SchemaObject } from 'ajv';
 import ajvFormats from 'ajv-formats';
 
@@ -11,12 +10,12 @@ interface Operation {
   responses: Record<string, Content>;
 }
 
-const descriptionFile = '@octokit/openapi/generated/api.github.com.json';
+/** The part of GitHub's description that the stand-in serves. extract-openapi.ts writes it. */
+export const extractFile = new URL('openapi.json', import.meta.url);
 
 /** Checks traffic against GitHub's OpenAPI description. Each check returns what is wrong. */
 export class RestContract {
-  #routes: string[];
-  #operations?: Map<string, Operation>;
+  #operations?: Record<string, Operation>;
   #ajv = new Ajv({
     strict: false,
     meta: false,
@@ -26,8 +25,7 @@ export class RestContract {
     code: { optimize: false },
   });
 
-  constructor(routes: string[]) {
-    this.#routes = routes;
+  constructor() {
     ajvFormats.default(this.#ajv);
   }
 
@@ -63,46 +61,14 @@ export class RestContract {
 
   #operation(route: string) {
     this.#operations ??= this.#load();
-    return this.#operations.get(route)!;
+    const operation = this.#operations[route];
+    if (!operation) throw new Error(`openapi.json has no ${route}. Run \`npm run openapi\`.`);
+    return operation;
   }
 
-  /** Keeps the routes' operations and the schemas they reach, and lets the other 12 MB go. */
-  #load() {
-    const file = createRequire(import.meta.url).resolve(descriptionFile);
-    const { paths, components } = JSON.parse(readFileSync(file, 'utf8'));
-    const added = new Set<string>();
-
-    const convert = (value: unknown): unknown => {
-      if (Array.isArray(value)) return value.map(convert);
-      if (typeof value !== 'object' || value === null) return value;
-      const { $ref, nullable, ...rest } = value as SchemaObject;
-      const converted = $ref
-        ? follow($ref)
-        : Object.fromEntries(
-            Object.entries(rest)
-              .filter(([key]) => key !== 'example' && key !== 'examples')
-              .map(([key, child]) => [key, convert(child)]),
-          );
-      return nullable ? { anyOf: [converted, { type: 'null' }] } : converted;
-    };
-
-    const follow = (reference: string) => {
-      const [, , section, name] = reference.split('/');
-      if (section !== 'schemas') return convert(components[section][name]);
-      if (!added.has(name)) {
-        added.add(name);
-        this.#ajv.addSchema(convert(components.schemas[name]) as SchemaObject, name);
-      }
-      return { $ref: name };
-    };
-
-    return new Map(
-      this.#routes.map((route) => {
-        const [method, path] = route.split(' ');
-        const operation = paths[path]?.[method.toLowerCase()];
-        if (!operation) throw new Error(`GitHub's OpenAPI description has no ${route}`);
-        return [route, convert(operation) as Operation];
-      }),
-    );
+  #load(): Record<string, Operation> {
+    const { operations, schemas } = JSON.parse(readFileSync(extractFile, 'utf8'));
+    for (const name in schemas) this.#ajv.addSchema(schemas[name], name);
+    return operations;
   }
 }

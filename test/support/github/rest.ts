@@ -9,13 +9,13 @@ import { checkRoutes } from './rest-checks.js';
 import { issueRoutes } from './rest-issues.js';
 import { pullRoutes } from './rest-pulls.js';
 
-const routes = { ...accountRoutes, ...issueRoutes, ...pullRoutes, ...checkRoutes };
+export const routes = { ...accountRoutes, ...issueRoutes, ...pullRoutes, ...checkRoutes };
 const patterns = Object.keys(routes).map((route) => ({
   route,
   pattern: new RegExp(`^${route.replace(/\{(\w+)\}/g, '(?<$1>[^/]+)')}$`),
 }));
 
-export const restContract = new RestContract(Object.keys(routes));
+export const restContract = new RestContract();
 
 export function restExchange(services: Services, incoming: Incoming): Exchange {
   const line = `${incoming.method} ${incoming.url.pathname}`;
