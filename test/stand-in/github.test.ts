@@ -431,6 +431,37 @@ describe('GraphQL', () => {
 });
 
 describe('git', () => {
+  test("a person's rewind is listed as a force-push, and the lost commit can be fetched by its id", async () => {
+    const pull = openPull();
+    const kept = pull.headOid;
+    const lost = pull.push('maintainer', { files: { 'b.txt': 'b\n' } });
+    repo.push('maintainer', pull.head, kept);
+    const { timelineItems } = await askPull(
+      pull,
+      `timelineItems(last: 5, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) { nodes {
+        ... on HeadRefForcePushedEvent { actor { login } beforeCommit { oid } afterCommit { oid } } } }`,
+    );
+    expect(timelineItems.nodes).toEqual([
+      { actor: { login: 'maintainer' }, beforeCommit: { oid: lost }, afterCommit: { oid: kept } },
+    ]);
+
+    const { git } = await clone();
+    await expect(git('cat-file', '-e', lost)).rejects.toThrow();
+    await git('fetch', 'origin', lost);
+    expect(await git('show', `${lost}:b.txt`)).toContain('b');
+  });
+
+  test.each([2, 200])('files and ancestors are read alike from a commit of %i files', (count) => {
+    const paths = Array.from({ length: count }, (_, index) => `deep/er/${index}.txt`);
+    const first = repo.tip();
+    const files = Object.fromEntries(paths.map((path) => [path, path]));
+    const second = repo.commit('maintainer', { files });
+    const read = ['deep/er/1.txt', 'deep/absent', 'a.txt/below'].map((path) => repo.read(path));
+    expect(read).toEqual(['deep/er/1.txt', undefined, undefined]);
+    expect(repo.bare.isAncestor(first, second)).toBe(true);
+    expect(repo.bare.isAncestor(second, first)).toBe(false);
+  });
+
   test('a push moves the pull request, and a force-push is recorded as one', async () => {
     const pull = openPull();
     const { git, commit } = await clone();

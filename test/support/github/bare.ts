@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { LooseObjects, type GitObject } from './loose-objects.js';
 
 /** Paths and their new content; null deletes. */
 export type Files = Record<string, string | Uint8Array | null>;
@@ -11,12 +12,6 @@ export interface NewCommit {
   message: string;
   by: string;
   at: string;
-}
-
-export interface GitObject {
-  oid: string;
-  type: string;
-  content: Buffer;
 }
 
 export const gitEnvironment = {
@@ -44,6 +39,7 @@ allowAnySHA1InWant = true
 /** A real bare repository. Answers that depend only on object ids are cached. */
 export class BareRepository {
   readonly directory: string;
+  #loose: LooseObjects;
   #objects = new Map<string, GitObject>();
   #missingPaths = new Set<string>();
   #mergeable = new Map<string, boolean>();
@@ -53,6 +49,7 @@ export class BareRepository {
     this.directory = directory;
     fs.mkdirSync(path.join(directory, 'refs/heads'), { recursive: true });
     const objects = path.join(directory, 'objects');
+    this.#loose = new LooseObjects(objects);
     if (parent) fs.symlinkSync(path.join(parent.directory, 'objects'), objects);
     else fs.mkdirSync(path.join(objects, 'pack'), { recursive: true });
     fs.writeFileSync(path.join(directory, 'HEAD'), `ref: refs/heads/${defaultBranch}\n`);
@@ -123,6 +120,8 @@ export class BareRepository {
   /** `name` is an object id, or a commit id, a colon and a path. */
   object(name: string) {
     if (this.#objects.has(name) || this.#missingPaths.has(name)) return this.#objects.get(name);
+    const loose = this.#loose.find(name);
+    if (loose !== undefined) return loose ?? undefined;
     const { stdout } = this.run(['cat-file', '--batch'], `${name}\n`);
     const end = stdout.indexOf('\n');
     const [, oid, type] = /^([0-9a-f]{40}) (\w+) \d+$/.exec(stdout.toString('utf8', 0, end)) ?? [];
@@ -132,10 +131,14 @@ export class BareRepository {
   }
 
   isAncestor(older: string, newer: string) {
-    return this.run(['merge-base', '--is-ancestor', older, newer]).status === 0;
+    return (
+      this.#loose.isAncestor(older, newer) ??
+      this.run(['merge-base', '--is-ancestor', older, newer]).status === 0
+    );
   }
 
   canMerge(base: string, head: string) {
+    if (this.#loose.isAncestor(base, head)) return true;
     const key = `${base} ${head}`;
     if (!this.#mergeable.has(key)) {
       this.#mergeable.set(key, this.run(['merge-tree', '--write-tree', base, head]).status === 0);

@@ -1,10 +1,24 @@
-import { generateKeyPairSync, randomBytes, verify } from 'node:crypto';
+import { createPublicKey, generateKeyPairSync, randomBytes, verify } from 'node:crypto';
+import { existsSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import tempRoot from '../temp.js';
 import type { Caller } from './access.js';
 import type { World } from './world.js';
 
-// Making a key is the slowest part of starting, so every stand-in in a process shares one.
-const { privateKey, publicKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
-export const appKey = privateKey.export({ type: 'pkcs1', format: 'pem' }).toString();
+/** Making a key is the slowest part of starting, so every stand-in in a test run shares one. */
+function sharedKey() {
+  const file = join(tempRoot(), 'app-key.pem');
+  if (!existsSync(file)) {
+    const { privateKey } = generateKeyPairSync('rsa', { modulusLength: 2048 });
+    const draft = `${file}.${process.pid}`;
+    writeFileSync(draft, privateKey.export({ type: 'pkcs1', format: 'pem' }), { mode: 0o600 });
+    renameSync(draft, file);
+  }
+  return readFileSync(file, 'utf8');
+}
+
+export const appKey = sharedKey();
+const publicKey = createPublicKey(appKey);
 
 const random = (bytes: number) => randomBytes(bytes).toString('base64url');
 const decode = (part: string) => JSON.parse(Buffer.from(part, 'base64url').toString());

@@ -24,6 +24,9 @@ export function installWorkflowHook(world: World) {
   fs.writeFileSync(path.join(world.directory, 'pre-receive'), workflowHook, { mode: 0o755 });
 }
 
+/** Version 2 of the protocol opens with these and no refs, so they are the same everywhere. */
+let capabilities: Buffer | undefined;
+
 const packet = (text: string) => (Buffer.byteLength(text) + 4).toString(16).padStart(4, '0') + text;
 
 const refusal = (status: number, body: string, headers = {}): Reply => ({
@@ -52,10 +55,14 @@ export function gitExchange(world: World, incoming: Incoming): Exchange | undefi
     const protocol = `${incoming.headers['git-protocol'] ?? ''}`;
     const args = [pushing ? 'receive-pack' : 'upload-pack', '--stateless-rpc'];
     if (advertising) args.push('--advertise-refs');
+    const ask = () => serve([...args, repository!.bare.directory], protocol, body);
+    const greeting = advertising && !pushing && protocol.includes('version=2');
     const output = writes
       ? receive(repository!, caller, body)
-      : await serve([...args, repository!.bare.directory], protocol, body);
-    const announced = advertising && (pushing || !protocol.includes('version=2'));
+      : greeting
+        ? (capabilities ??= await ask())
+        : await ask();
+    const announced = advertising && !greeting;
     const preamble = announced ? `${packet(`# service=${service}\n`)}0000` : '';
     const type = `application/x-${service}-${advertising ? 'advertisement' : 'result'}`;
     const answer = Buffer.concat([Buffer.from(preamble), output]);

@@ -77,8 +77,13 @@ function listOwned(call: Call) {
 
 function collaboratorPermission(call: Call) {
   const repository = repositoryOf(call, 'metadata:read', 'write');
-  const { login, type } = accountOf(call, call.params.username);
-  if (type !== 'User') throw new Refusal(404, `${login} is not a user`);
+  const { username } = call.params;
+  const account = call.world.accounts.get(username.toLowerCase());
+  // A plain "Not Found" is only ever about the repository.
+  if (account?.type !== 'User' || account.deleted) {
+    throw new Refusal(404, `${username} is not a user`);
+  }
+  const { login } = account;
   const role = repository.roleOf(login);
   const permission = role === 'triage' ? 'read' : role === 'maintain' ? 'write' : role;
   const user = { ...userShape(call.world, login), role_name: role };
