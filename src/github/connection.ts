@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { Probot, ProbotOctokit } from 'probot';
 import type { HostSettings } from '../config/host.js';
 import type { Secrets } from '../text/redact.js';
+import { throttleOptions } from './rate-limits.js';
 import { Transport } from './transport.js';
 
 export interface ConnectionOptions {
@@ -16,6 +17,8 @@ export interface ConnectionOptions {
   retryBaseMs?: number;
   /** Whether writes are a second apart, as GitHub asks. */
   spaceWrites?: boolean;
+  /** Hears GitHub's words when it refuses the credentials, and undefined when a call succeeds. */
+  onCredentials?: (refusal: string | undefined) => void;
 }
 
 interface Clients {
@@ -25,6 +28,7 @@ interface Clients {
 }
 
 const TOKEN_LIFE_MS = 3_600_000;
+const RENEW_AFTER_MS = TOKEN_LIFE_MS - 60_000;
 
 /** The way to GitHub for one installation, or with no installation for the App or the token. */
 export class Connection {
@@ -32,6 +36,7 @@ export class Connection {
   /** The reader's and the writer's, which the redaction already knows. */
   private tokens: string[] = [];
   private clients: Promise<Clients> | undefined;
+  private connectedAt = -Infinity;
 
   constructor(
     private readonly options: ConnectionOptions,
@@ -68,20 +73,35 @@ export class Connection {
     return data.token;
   }
 
-  /** Probot keeps a token that GitHub has refused, so a 401 gets new clients and one more try. */
   private async use<T>(call: (clients: Clients) => Promise<T>): Promise<T> {
+    const { onCredentials } = this.options;
+    try {
+      const result = await this.withValidToken(call);
+      onCredentials?.(undefined);
+      return result;
+    } catch (error) {
+      if (statusOf(error) === 401) onCredentials?.(wordsOf(error));
+      throw error;
+    }
+  }
+
+  /** Probot keeps a token that GitHub has refused, so a 401 gets new clients and one more try. */
+  private async withValidToken<T>(call: (clients: Clients) => Promise<T>): Promise<T> {
+    // Probot ages its tokens by the system's clock. This ages them by `now`, like all else.
+    if (this.options.now() - this.connectedAt > RENEW_AFTER_MS) this.clients = undefined;
     const clients = (this.clients ??= this.connect());
     try {
       return await call(await clients);
     } catch (error) {
-      if (statusOf(error) !== 401 || this.installationId === undefined) throw error;
-      if (this.clients === clients) this.clients = this.connect();
-      return call(await this.clients);
+      if (statusOf(error) !== 401) throw error;
+      if (this.clients === clients) this.clients = undefined;
+      return call(await (this.clients ??= this.connect()));
     }
   }
 
   private async connect(): Promise<Clients> {
-    const { auth, apiUrl, log, retryBaseMs = 500, spaceWrites = true } = this.options;
+    const { auth, apiUrl, log, now, retryBaseMs = 500, spaceWrites = true } = this.options;
+    this.connectedAt = now();
     const retry = {
       retries: 2,
       retryAfterBaseValue: retryBaseMs,
@@ -98,17 +118,12 @@ export class Connection {
         // Probot ignores these options unless they come from a function.
         Octokit: ProbotOctokit.defaults((given: object) => ({ ...given, ...options })),
       }).auth(installationId);
-    const reading = { retry, throttle: { enabled: false } };
+    const limits = { id: String(this.installationId), now, pauseUntil: this.transport.pauseUntil };
+    // The plugin takes every GraphQL query for a write, so the reader must space nothing.
+    const reading = { retry, throttle: throttleOptions({ ...limits, spaceWrites: false }) };
     const writing = {
       retry: { enabled: false },
-      throttle: {
-        enabled: spaceWrites,
-        id: String(this.installationId),
-        triggersNotification: () => false,
-        // The transport pauses the installation, where the plugin would block one call for an hour.
-        onRateLimit: () => false,
-        onSecondaryRateLimit: () => false,
-      },
+      throttle: throttleOptions({ ...limits, spaceWrites }),
     };
     const [app, reader, writer] = await Promise.all([
       signIn(reading),
@@ -136,6 +151,12 @@ export function statusOf(error: unknown): number | undefined {
   return (error as { status?: number } | undefined)?.status;
 }
 
+/** What GitHub itself said, which Octokit adds to or replaces in the error's message. */
+export function wordsOf(error: unknown): string {
+  const { response, message } = error as Error & { response?: { data?: { message?: string } } };
+  return response?.data?.message ?? message;
+}
+
 /** Turns GitHub's "there is no such thing" into undefined. Any other failure stays unknown. */
 export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined> {
   try {
@@ -148,7 +169,10 @@ export async function unlessMissing<T>(call: Promise<T>): Promise<T | undefined>
 
 /** What to check, if this error from asking who we are means that the credentials are wrong. */
 export function adviceIfRefused(error: unknown, auth: HostSettings['auth']): string | undefined {
-  if (statusOf(error) !== 401 && statusOf(error) !== 404) return undefined;
+  return statusOf(error) === 401 || statusOf(error) === 404 ? credentialsAdvice(auth) : undefined;
+}
+
+export function credentialsAdvice(auth: HostSettings['auth']): string {
   return auth.kind === 'app'
     ? "Check APP_ID, the private key, --github-api-url and this machine's clock."
     : 'Check GITHUB_TOKEN and --github-api-url.';

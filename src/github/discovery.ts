@@ -1,5 +1,10 @@
 import type { ProbotOctokit } from 'probot';
-import { Connection, unlessMissing, type ConnectionOptions } from './connection.js';
+import {
+  Connection,
+  credentialsAdvice,
+  unlessMissing,
+  type ConnectionOptions,
+} from './connection.js';
 import type { Repository, Self } from './repository.js';
 
 export interface DiscoveryOptions extends ConnectionOptions {
@@ -14,6 +19,15 @@ export interface Served {
   complete: boolean;
   /** Whether GitHub has said that a repository we would serve is archived or out of reach. */
   isWithdrawn: (repository: { id: number; name: string }) => boolean;
+}
+
+/** A reason why GitHub cannot be called now. */
+export interface Pause {
+  /** Always starts with "GitHub ". */
+  what: string;
+  why: string;
+  /** Whether it lasts until a person mends it. */
+  unhealthy: boolean;
 }
 
 interface Listed {
@@ -42,20 +56,29 @@ export class Discovery {
   private readonly accounts = new Map<string, Account>();
   private readonly installations = new Map<number, Connection>();
   private identity: { self: Self; owners: string[] } | undefined;
+  /** GitHub's words, from when it refuses the credentials until it next accepts a call. */
+  private refusal: string | undefined;
 
   constructor(private readonly options: DiscoveryOptions) {
-    this.root = new Connection(options);
+    this.root = this.connect();
   }
 
   async self(): Promise<Self> {
     return (await this.identify()).self;
   }
 
-  /** The accounts that GitHub has told to wait. */
-  pauses(): { owner: string; until: number }[] {
-    return [...this.accounts]
-      .map(([owner, { connection }]) => ({ owner, until: connection.pausedUntil }))
-      .filter(({ until }) => until > this.options.now());
+  pauses(): Pause[] {
+    const { auth, now } = this.options;
+    const pauses = [...this.accounts]
+      .filter(([, { connection }]) => connection.pausedUntil > now())
+      .map(([owner, { connection }]) => ({
+        what: `GitHub for ${owner}`,
+        why: `rate limited until ${new Date(connection.pausedUntil).toISOString()}`,
+        unhealthy: false,
+      }));
+    if (this.refusal === undefined) return pauses;
+    const why = `GitHub refuses them: "${this.refusal}". ${credentialsAdvice(auth)}`;
+    return [{ what: 'GitHub credentials', why, unhealthy: true }, ...pauses];
   }
 
   async serve(): Promise<Served> {
@@ -72,6 +95,11 @@ export class Discovery {
     };
     const complete = [...this.accounts.values()].every(({ known }) => known);
     return { repositories, complete, isWithdrawn };
+  }
+
+  private connect(installationId?: number): Connection {
+    const onCredentials = (refusal?: string) => (this.refusal = refusal);
+    return new Connection({ ...this.options, onCredentials }, installationId);
   }
 
   private async identify() {
@@ -110,7 +138,7 @@ export class Discovery {
       for (const { id, account } of installations) {
         const owner = account?.login?.toLowerCase();
         if (!owner || !names(owners, owner)) continue;
-        const connection = this.installations.get(id) ?? new Connection(this.options, id);
+        const connection = this.installations.get(id) ?? this.connect(id);
         this.installations.set(id, connection);
         found.set(owner, connection);
       }

@@ -1,15 +1,8 @@
 import { LRUCache } from 'lru-cache';
+import { rewordLimit, type Reply } from './rate-limits.js';
 
 const TIMEOUT_MS = 30_000;
 const CACHE_BYTES = 24_000_000;
-/** GitHub asks for at least a minute when it names no time. */
-const DEFAULT_PAUSE_MS = 60_000;
-
-interface Reply {
-  status: number;
-  headers: Headers;
-  body: string;
-}
 
 /**
  * The `fetch` under one installation's Octokit. It times out, reads whole bodies (Octokit takes a
@@ -27,6 +20,10 @@ export class Transport {
     private readonly now: () => number,
     private readonly signal: AbortSignal,
   ) {}
+
+  readonly pauseUntil = (time: number): void => {
+    this.pausedUntil = Math.max(this.pausedUntil, time);
+  };
 
   readonly fetch = async (url: string, init: RequestInit = {}): Promise<Response> => {
     if (new URL(url).origin !== this.origin) throw new Error(`Refused to call ${url}`);
@@ -67,30 +64,13 @@ export class Transport {
       this.signal.throwIfAborted();
       const response = await fetch(url, { ...init, signal: request.signal });
       const { status, headers } = response;
-      const reply = { status, headers, body: await response.text() };
-      // GitHub's limit on new comments answers as if the request were invalid.
-      if (status === 422 && /submitted too quickly/.test(reply.body)) reply.status = 429;
-      this.pausedUntil = Math.max(this.pausedUntil, limitedUntil(reply, this.now()));
+      const body = await response.text();
       // Octokit would hand on malformed JSON as a string.
-      if (response.ok && status !== 204) JSON.parse(reply.body);
-      return reply;
+      if (response.ok && status !== 204) JSON.parse(body);
+      return rewordLimit(url, { status, headers, body });
     } finally {
       clearTimeout(timer);
       this.signal.removeEventListener('abort', abort);
     }
   }
-}
-
-function limitedUntil({ status, headers, body }: Reply, now: number): number {
-  const exhausted = headers.get('x-ratelimit-remaining') === '0';
-  const limited =
-    status === 429 ||
-    (status === 403 && (exhausted || headers.has('retry-after') || /rate limit/i.test(body))) ||
-    // GraphQL answers 200. Inside anyone's text the quotes would be escaped.
-    (status === 200 && /"type":\s*"RATE_LIMIT(ED)?"/.test(body));
-  if (!limited) return 0;
-  const retryAfter = Number(headers.get('retry-after'));
-  if (retryAfter > 0) return now + retryAfter * 1000;
-  const reset = Number(headers.get('x-ratelimit-reset')) * 1000;
-  return exhausted && reset > now ? reset : now + DEFAULT_PAUSE_MS;
 }

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { unlessMissing } from './connection.js';
+import { statusOf, wordsOf } from './connection.js';
 import { routeOf, type Repository, type Self } from './repository.js';
 
 /** Null is a deleted user. */
@@ -47,10 +47,14 @@ export class Trust {
 }
 
 async function canWrite(repository: Repository, username: string): Promise<boolean> {
-  const answer = await unlessMissing(
-    repository.connection.read(({ rest }) =>
+  try {
+    const { data } = await repository.connection.read(({ rest }) =>
       rest.repos.getCollaboratorPermissionLevel({ ...routeOf(repository), username }),
-    ),
-  );
-  return ['admin', 'write'].includes(answer?.data.permission ?? 'none');
+    );
+    return ['admin', 'write'].includes(data.permission);
+  } catch (error) {
+    // A plain "Not Found" is also what GitHub says when it hides the repository from us.
+    if (statusOf(error) === 404 && /is not a user/.test(wordsOf(error))) return false;
+    throw error;
+  }
 }

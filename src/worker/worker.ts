@@ -9,7 +9,6 @@ import { Trackers } from './trackers.js';
 import { Watcher } from './watcher.js';
 
 const REPOSITORIES_AT_ONCE = 8;
-const RATE_LIMIT = 'GitHub for ';
 
 /** The whole worker, less the timers. Neither `poll` nor `watch` waits for the work that it finds. */
 export class Worker {
@@ -113,10 +112,8 @@ export class Worker {
   private notePauses(): Promise<void> {
     const { github, store } = this.services;
     const { pauses } = store.state;
-    for (const name of Object.keys(pauses)) if (name.startsWith(RATE_LIMIT)) delete pauses[name];
-    for (const { owner, until } of github.pauses()) {
-      pauses[RATE_LIMIT + owner] = `rate limited until ${new Date(until).toISOString()}`;
-    }
+    for (const name of Object.keys(pauses)) if (name.startsWith('GitHub ')) delete pauses[name];
+    for (const { what, why } of github.pauses()) pauses[what] = why;
     return store.save();
   }
 

@@ -22,7 +22,7 @@ export async function useGitHub(options?: Options) {
   const stop = new AbortController();
   setMaxListeners(Infinity, stop.signal);
 
-  function connect(variables: Record<string, string> = {}) {
+  function connect(variables: Record<string, string> = {}, overrides = {}) {
     const env = {
       ...(variables.GITHUB_TOKEN ? { OOMPA_GITHUB_API_URL: github.url } : github.env),
       ...{ CLOUD_ML_REGION: 'us-east5', ANTHROPIC_VERTEX_PROJECT_ID: 'test', ...variables },
@@ -33,15 +33,20 @@ export async function useGitHub(options?: Options) {
     const output = { write: (line: string) => logs.push(line) };
     const log = createLog({ level: 'info', format: 'json', secrets, output });
     const parts = { log, secrets, signal: stop.signal, now: github.now };
-    return connectGitHub({ ...githubOptions(settings, parts), retryBaseMs: 1, spaceWrites: false });
+    return connectGitHub({
+      ...githubOptions(settings, parts),
+      retryBaseMs: 1,
+      spaceWrites: false,
+      ...overrides,
+    });
   }
   return { github, repo, logs, stop, connect };
 }
 
 /** The same, connected as the App. `widgets` is `repo` as Oompa knows it. */
-export async function useClient(options?: Options) {
+export async function useClient(options?: Options, overrides = {}) {
   const scene = await useGitHub(options);
-  const client = scene.connect();
+  const client = scene.connect({}, overrides);
   const [widgets] = (await client.serve()).repositories;
   scene.github.requests.length = 0;
   return { ...scene, client, widgets };
