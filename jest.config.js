@@ -1,10 +1,16 @@
+import { availableParallelism } from 'node:os';
+
 export default {
   testEnvironment: 'node',
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
+  // `npm run test:system` runs these.
+  testPathIgnorePatterns: ['<rootDir>/test/system/'],
+  watchman: false,
   testTimeout: 120_000,
+  // A story often waits for git, the disk or a timer, which leaves a core free.
+  maxWorkers: availableParallelism() + 1,
   // The tests start thousands of processes, which is slow from one that has grown large.
-  maxWorkers: '100%',
   workerIdleMemoryLimit: '300MB',
   globalSetup: '<rootDir>/test/support/temp.ts',
   extensionsToTreatAsEsm: ['.ts'],

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { loadavg } from 'node:os';
 import { fileURLToPath } from 'node:url';
-import { eventsIn } from '../cli/terminal.js';
+import { eventsIn } from '../system/cli/terminal.js';
 import { project } from '../refine/project.js';
 import { stubClaude } from '../support/stub-claude.js';
 

@@ -2,11 +2,11 @@ import { appendFileSync, mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { parseReference } from '../../src/cli/logs/find.js';
-import { runOompa, startOompa } from '../support/oompa.js';
-import { tempDirectory } from '../support/temp.js';
-import { until } from '../support/until.js';
-import { useStage } from '../support/use-stage.js';
+import { parseReference } from '../../../src/cli/logs/find.js';
+import { runOompa, startOompa } from '../../support/oompa.js';
+import { tempDirectory } from '../../support/temp.js';
+import { until } from '../../support/until.js';
+import { useStage } from '../../support/use-stage.js';
 
 const line = (text, repository = 'acme/widgets') =>
   `${JSON.stringify({ repository, type: 'text', text })}\n`;

@@ -2,12 +2,12 @@ import { afterEach, expect, test } from '@jest/globals';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { AgentRequest } from '../../src/agent/agent.js';
-import { pinnedClaude } from '../../src/agent/claude.js';
-import { startForwarder, type Credential, type Forwarder } from '../../src/gateway/forwarder.js';
-import { priceOf } from '../../src/gateway/prices.js';
-import { workerAgent, type WorkerAgentOptions } from '../../src/jobs/worker-agent.js';
-import { unconfined } from '../../src/process/unconfined.js';
+import type { AgentRequest } from '../../../src/agent/agent.js';
+import { pinnedClaude } from '../../../src/agent/claude.js';
+import { startForwarder, type Credential, type Forwarder } from '../../../src/gateway/forwarder.js';
+import { priceOf } from '../../../src/gateway/prices.js';
+import { workerAgent, type WorkerAgentOptions } from '../../../src/jobs/worker-agent.js';
+import { unconfined } from '../../../src/process/unconfined.js';
 import {
   answer,
   bash,
@@ -18,8 +18,8 @@ import {
   turns,
   type Model,
   type Script,
-} from '../support/model.js';
-import { tempDirectory } from '../support/temp.js';
+} from '../../support/model.js';
+import { tempDirectory } from '../../support/temp.js';
 
 let model: Model;
 let forwarder: Forwarder;

@@ -1,5 +1,5 @@
 import { describe } from '@jest/globals';
-import { needing } from '../support/isolation.js';
+import { needing } from '../../support/isolation.js';
 
 /** `user` has the open network, because `public` would set a rule in the host's firewall. */
 const FLAGS = {

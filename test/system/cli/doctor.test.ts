@@ -1,13 +1,13 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
-import { programsOf } from '../../src/cli/doctor/toolchain.js';
-import { startGitHub } from '../support/github/index.js';
-import { needing } from '../support/isolation.js';
-import { hang, httpError, say, startModel } from '../support/model.js';
-import { runOompa, startOompa } from '../support/oompa.js';
-import { tempDirectory } from '../support/temp.js';
-import { until } from '../support/until.js';
+import { programsOf } from '../../../src/cli/doctor/toolchain.js';
+import { startGitHub } from '../../support/github/index.js';
+import { needing } from '../../support/isolation.js';
+import { hang, httpError, say, startModel } from '../../support/model.js';
+import { runOompa, startOompa } from '../../support/oompa.js';
+import { tempDirectory } from '../../support/temp.js';
+import { until } from '../../support/until.js';
 
 let github, model, home;
 

@@ -1,11 +1,11 @@
 import { expect, test } from '@jest/globals';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { pinnedClaude } from '../../src/agent/claude.js';
-import { project, write } from '../refine/project.js';
-import * as model from '../support/model.js';
-import { stubClaude, type Behaviour } from '../support/stub-claude.js';
-import { until } from '../support/until.js';
+import { pinnedClaude } from '../../../src/agent/claude.js';
+import { project, write } from '../../refine/project.js';
+import * as model from '../../support/model.js';
+import { stubClaude, type Behaviour } from '../../support/stub-claude.js';
+import { until } from '../../support/until.js';
 import { eventsIn, isRunning, oompa, startOompa } from './terminal.js';
 
 const answer = { subject: 'Add the greeting', body: 'People asked for one.' };

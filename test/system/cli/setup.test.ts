@@ -4,11 +4,11 @@ import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'n
 import { join } from 'node:path';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { parse } from 'dotenv';
-import { defaultName, formAddress } from '../../src/github/manifest.js';
-import { startGitHub } from '../support/github/index.js';
-import { MAIN, runOompa } from '../support/oompa.js';
-import { tempDirectory } from '../support/temp.js';
-import { until } from '../support/until.js';
+import { defaultName, formAddress } from '../../../src/github/manifest.js';
+import { startGitHub } from '../../support/github/index.js';
+import { MAIN, runOompa } from '../../support/oompa.js';
+import { tempDirectory } from '../../support/temp.js';
+import { until } from '../../support/until.js';
 
 let github, home;
 const children = [];

@@ -1,5 +1,5 @@
 import { afterEach } from '@jest/globals';
-import { startRehearsal, type Rehearsal, type RehearsalOptions } from '../support/rehearsal.js';
+import { startRehearsal, type Rehearsal, type RehearsalOptions } from '../../support/rehearsal.js';
 
 const open: Rehearsal[] = [];
 afterEach(async () => {

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { oompa } from '../cli/terminal.js';
-import { done, replying } from '../support/fake-agent.js';
-import { LABEL } from '../support/stage.js';
-import { useStage } from '../support/use-stage.js';
-import { adoptedPull, BRANCH, cloneOf, handedOff, ME } from './desk.js';
+import { oompa } from './terminal.js';
+import { done, replying } from '../../support/fake-agent.js';
+import { LABEL } from '../../support/stage.js';
+import { useStage } from '../../support/use-stage.js';
+import { adoptedPull, BRANCH, cloneOf, handedOff, ME } from '../../handoff/desk.js';
 
 const writing = (files) => (run) => (run.commit(files), replying(run));
 const branches = (clone) => clone.sh("git branch --format='%(refname:short)'");

@@ -2,10 +2,10 @@ import { afterEach, describe, expect, test } from '@jest/globals';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import type { AgentRequest } from '../../src/agent/agent.js';
-import { claudeAgent, pinnedClaude } from '../../src/agent/claude.js';
-import type { AgentEvent } from '../../src/agent/events.js';
-import { unconfined } from '../../src/process/unconfined.js';
+import type { AgentRequest } from '../../../src/agent/agent.js';
+import { claudeAgent, pinnedClaude } from '../../../src/agent/claude.js';
+import type { AgentEvent } from '../../../src/agent/events.js';
+import { unconfined } from '../../../src/process/unconfined.js';
 import {
   answer,
   bash,
@@ -20,9 +20,9 @@ import {
   write,
   type Model,
   type Script,
-} from '../support/model.js';
-import { tempDirectory } from '../support/temp.js';
-import { until } from '../support/until.js';
+} from '../../support/model.js';
+import { tempDirectory } from '../../support/temp.js';
+import { until } from '../../support/until.js';
 
 const schema = z.object({ outcome: z.enum(['done', 'declined']) });
 let model: Model;

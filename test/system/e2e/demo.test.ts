@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { tempDirectory } from '../support/temp.js';
-import { until } from '../support/until.js';
+import { tempDirectory } from '../../support/temp.js';
+import { until } from '../../support/until.js';
 
 /** In a process group of its own, as at a terminal. */
 function startDemo() {

@@ -1,8 +1,8 @@
-/** `tsx test/e2e/installed.ts PATH` fails unless the `oompa` at PATH takes an issue to a pull request. */
+/** `tsx test/system/e2e/installed.ts PATH` fails unless the `oompa` at PATH takes an issue to a pull request. */
 import assert from 'node:assert';
 import { accessSync, constants } from 'node:fs';
 import { resolve } from 'node:path';
-import { startRehearsal } from '../support/rehearsal.js';
+import { startRehearsal } from '../../support/rehearsal.js';
 
 const main = resolve(process.argv[2]);
 accessSync(main, constants.X_OK);

@@ -1,9 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { writeFile } from '../sandbox/host.js';
-import { bash, call, turns, type Turn } from '../support/model.js';
-import { counting, DONE, writing } from '../support/rehearsal.js';
+import { writeFile } from '../../sandbox/host.js';
+import { bash, call, turns, type Turn } from '../../support/model.js';
+import { counting, DONE, writing } from '../../support/rehearsal.js';
 import { inEachMode } from './isolation.js';
 import { useRehearsal } from './use-rehearsal.js';
 

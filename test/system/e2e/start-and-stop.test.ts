@@ -4,10 +4,10 @@ import { copyFileSync, readdirSync, readFileSync, symlinkSync, writeFileSync } f
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { sleeper } from '../sandbox/host.js';
-import { bash, turns } from '../support/model.js';
-import { DONE } from '../support/rehearsal.js';
-import { tempDirectory } from '../support/temp.js';
+import { sleeper } from '../../sandbox/host.js';
+import { bash, turns } from '../../support/model.js';
+import { DONE } from '../../support/rehearsal.js';
+import { tempDirectory } from '../../support/temp.js';
 import { inEachMode } from './isolation.js';
 import { useRehearsal } from './use-rehearsal.js';
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { playHistory } from './history.js';
+import { playHistory } from '../simulation/history.js';
 
 const SEEDS = Array.from({ length: 10 }, (_, index) => index + 1);
 
