@@ -42,11 +42,14 @@ export type Ending<Answer> =
   /** The session to resume no longer exists. Nothing was asked of the model. */
   | { kind: 'session-gone' }
   /** This task went wrong: a refusal, a time-out, no answer. Other tasks may well succeed. */
-  | { kind: 'failed'; reason: string }
+  | { kind: 'failed'; reason: string; crashed?: boolean }
   /** The provider refused the request itself. Only a probe can tell whether the task is at fault. */
   | { kind: 'rejected'; reason: string }
-  /** The host or the provider is at fault, and any task would meet the same. */
-  | { kind: 'unavailable'; reason: string };
+  /**
+   * The host or the provider is at fault, and any task would meet the same. If the CLI `crashed`,
+   * the task may have brought that about, by using up the memory for one.
+   */
+  | { kind: 'unavailable'; reason: string; crashed?: boolean };
 
 export interface AgentRun<Answer> {
   ending: Ending<Answer>;

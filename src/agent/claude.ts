@@ -1,5 +1,4 @@
-import { run } from '../process/run.js';
-import type { Sandbox } from '../process/command.js';
+import type { Shell } from '../process/command.js';
 import type { Agent, AgentRequest, AgentRun, Ending } from './agent.js';
 import { classify } from './ending.js';
 import { argumentsFor, BASE_ENV, inputFor } from './invocation.js';
@@ -12,7 +11,7 @@ export { pinnedClaude } from './pinned-claude.js';
 const MAX_INPUT_MB = 8;
 
 export interface ClaudeOptions extends Patience {
-  sandbox: Sandbox;
+  shell: Shell;
   bin: string;
   model?: string;
   /** More arguments for the CLI, such as its permission mode. */
@@ -33,18 +32,19 @@ export function claudeAgent(options: ClaudeOptions): Agent {
       argv: [options.bin, ...argumentsFor(request, options), ...options.args],
       cwd: request.cwd,
       env: { ...BASE_ENV, ...options.env },
-      network: true,
     };
     const reader = new StreamReader((event) => request.onEvent?.(event));
     const watchdog = new Watchdog(options, request.signal);
-    const { stderr } = await run(options.sandbox, command, {
-      input,
-      signal: watchdog.signal,
-      onStdout(chunk) {
-        reader.push(chunk);
-        watchdog.heard(reader.result);
-      },
-    }).finally(() => watchdog.close());
+    const { stderr } = await options
+      .shell(command, {
+        input,
+        signal: watchdog.signal,
+        onStdout(chunk) {
+          reader.push(chunk);
+          watchdog.heard(reader.result);
+        },
+      })
+      .finally(() => watchdog.close());
     reader.end();
 
     const result = watchdog.resultAtStop ?? reader.result;

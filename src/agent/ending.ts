@@ -28,7 +28,8 @@ export function classify<Answer>(exit: Exit, schema?: ZodType<Answer>): Ending<A
   if (interruption) return interruption;
   if (!result) {
     const stderr = exit.stderr.trim().slice(-STDERR_SHOWN) || 'It printed no error.';
-    return { kind: 'unavailable', reason: `Claude Code ended without a result. ${stderr}` };
+    const reason = `Claude Code ended without a result. ${stderr}`;
+    return { kind: 'unavailable', reason, crashed: true };
   }
   if (result.startupFailure === 'resume_target_not_found') return { kind: 'session-gone' };
   if (result.startupFailure) {

@@ -1,11 +1,9 @@
-import { join } from 'node:path';
 import type { Agent } from '../agent/agent.js';
 import { googleCredential, startForwarder } from '../gateway/forwarder.js';
 import { workerAgent } from '../jobs/worker-agent.js';
 import type { HostSettings } from '../config/host.js';
-import { openIsolation } from '../jobs/local/isolation.js';
-import type { Sandbox } from '../process/command.js';
-import type { Isolation } from '../jobs/local/sandbox.js';
+import type { Executor, Runner } from '../jobs/executor.js';
+import { openLocalExecutor } from '../jobs/local/executor.js';
 import { backupOf } from '../state/state-file.js';
 import type { Secrets } from '../text/redact.js';
 import { workersClaude } from './find-claude.js';
@@ -14,20 +12,20 @@ const HOUR_MS = 3_600_000;
 
 /** All that running the agent takes. */
 export interface AgentHost {
-  isolation: Isolation;
-  agentIn: (sandbox: Sandbox, directory: string) => Agent;
+  executor: Executor;
+  agentIn: (runner: Runner) => Agent;
   close: () => Promise<void>;
 }
 
 export type SandboxSettings = Omit<HostSettings, 'auth' | 'provider' | 'owners' | 'repos'>;
 
-/** The worker's isolation, in which `programs` can run and `hostPorts` can be reached. */
+/** The local executor, in whose jobs `programs` can run and `hostPorts` can be reached. */
 export function openSandbox(
   settings: SandboxSettings,
   programs: string[],
   hostPorts: number[],
-): Promise<Isolation> {
-  return openIsolation({
+): Promise<Executor> {
+  return openLocalExecutor({
     mode: settings.isolation,
     network: settings.agentNetwork,
     directory: settings.cloneDir,
@@ -54,7 +52,7 @@ export async function openAgentHost(
     return token;
   };
   const forwarder = await startForwarder({ provider, credential });
-  const isolation = await openSandbox(settings, [bin], [forwarder.port]).catch(
+  const executor = await openSandbox(settings, [bin], [forwarder.port]).catch(
     async (error: unknown) => {
       await forwarder.close();
       throw error;
@@ -62,11 +60,8 @@ export async function openAgentHost(
   );
   const onToken = (token: string) => secrets.add(token, { expiresAt: Date.now() + timeoutMs });
   return {
-    isolation,
-    agentIn: (sandbox, directory) => {
-      const configDirectory = join(directory, 'claude');
-      return workerAgent({ sandbox, forwarder, bin, model, timeoutMs, configDirectory, onToken });
-    },
-    close: () => isolation.close().finally(() => forwarder.close()),
+    executor,
+    agentIn: (runner) => workerAgent({ runner, forwarder, bin, model, timeoutMs, onToken }),
+    close: () => executor.close().finally(() => forwarder.close()),
   };
 }

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { HostSettings } from '../config/host.js';
 import { readRepositorySettings } from '../config/repository.js';
 import type { GitHubOptions } from '../github/github.js';
+import { TASKS } from '../tasks/index.js';
 import { Secrets } from '../text/redact.js';
 
 /** What the worker's git takes from the environment: the way to the network, and nothing else. */
@@ -22,12 +23,14 @@ export function secretsOf({ auth, provider }: Partial<HostSettings>): Secrets {
 export function githubOptions(
   settings: Omit<HostSettings, 'provider'>,
   parts: { log: Logger; secrets: Secrets; signal: AbortSignal; now: () => number },
+  tasks = TASKS,
 ): GitHubOptions {
   const limits = { ...settings, personalToken: settings.auth.kind === 'token' };
   return {
     ...settings,
     ...parts,
+    tasks,
     apiUrl: settings.githubApiUrl,
-    readSettings: (files) => readRepositorySettings(files, limits),
+    readSettings: (files) => readRepositorySettings(files, limits, tasks),
   };
 }

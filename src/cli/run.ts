@@ -6,9 +6,9 @@ import { wantsColor } from './display/color.js';
 import { createLog } from './display/log.js';
 import { adviceIfRefused } from '../github/connection.js';
 import { connectGitHub, type GitHub } from '../github/github.js';
-import { writeHolder } from '../state/holder.js';
-import { holdLock } from '../state/lock.js';
+import { holdLock, type Lock } from '../state/lock.js';
 import { Store } from '../state/store.js';
+import { TASKS } from '../tasks/index.js';
 import { schedule } from '../worker/scheduler.js';
 import { Worker } from '../worker/worker.js';
 import { openAgentHost, type AgentHost } from './agent-host.js';
@@ -32,12 +32,17 @@ export async function run(command: Command): Promise<number> {
   };
   const closers: (() => Promise<void>)[] = [];
   try {
+    let lock: Lock | undefined;
     if (!dryRun) {
-      closers.push(await holdLock(statePath, onLost));
+      lock = await holdLock(statePath, onLost);
+      closers.push(lock.release);
       await mkdir(cloneDir, { recursive: true, mode: 0o711 });
-      closers.push(await holdLock(join(cloneDir, 'folder'), onLost));
+      closers.push((await holdLock(join(cloneDir, 'folder'), onLost)).release);
     }
-    const store = await Store.open(statePath, log, { readOnly: dryRun });
+    const store = await Store.open(statePath, log, {
+      readOnly: dryRun,
+      assertHeld: lock?.assertHeld,
+    });
     const host = dryRun ? NO_AGENT : await openAgentHost(settings, secrets);
     closers.push(host.close);
     const shared = { log, secrets, signal, now: Date.now };
@@ -47,6 +52,7 @@ export async function run(command: Command): Promise<number> {
       ...shared,
       ...host,
       settings,
+      tasks: TASKS,
       github,
       store,
       gitEnv: gitEnvironment(),
@@ -54,9 +60,9 @@ export async function run(command: Command): Promise<number> {
     closers.push(() => (stop.abort(), worker.stop()));
     signal.addEventListener('abort', () => void worker.stop());
 
-    if (!dryRun && host.isolation.mode === 'none') log.warn(UNISOLATED);
+    if (!dryRun && host.executor.name === 'none') log.warn(UNISOLATED);
     log.info(
-      { isolation: dryRun ? undefined : host.isolation.mode },
+      { isolation: dryRun ? undefined : host.executor.name },
       `Looking for \`${settings.label}\``,
     );
     if (settings.once) {
@@ -65,8 +71,7 @@ export async function run(command: Command): Promise<number> {
       return worker.failures > 0 || lostLock ? 1 : 0;
     }
     const onPolled = async (dueAt: number) => {
-      if (dryRun) return;
-      await writeHolder(statePath, dueAt).catch((error: unknown) => log.warn(error));
+      await lock?.reportHealth(dueAt, worker.fault).catch((error: unknown) => log.warn(error));
     };
     await schedule(worker, { ...settings, signal, onPolled });
     if (lostLock) throw lostLock;
@@ -84,7 +89,10 @@ function refuse(): never {
 }
 
 const NO_AGENT: AgentHost = {
-  isolation: { mode: 'none', open: refuse, remove: refuse, close: refuse },
+  executor: {
+    ...{ name: 'none', sharesPorts: false },
+    ...{ start: refuse, discard: refuse, tidy: refuse, freeBytes: refuse, close: refuse },
+  },
   agentIn: refuse,
   close: () => Promise.resolve(),
 };

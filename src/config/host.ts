@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Provider } from '../gateway/routes.js';
 import {
   DECLARATIONS,
   type Declaration,
@@ -11,6 +10,11 @@ import { readPrivateKey } from './private-key.js';
 import { SettingsReader, type Sources } from './reader.js';
 import { readSandboxEnv } from './sandbox-env.js';
 import { scopeOf } from './scope.js';
+
+/** Who serves the model. A `baseUrl` means what Claude Code's variable of that name means. */
+export type Provider =
+  | { kind: 'vertex'; region: string; project: string; baseUrl?: string; skipAuth: boolean }
+  | { kind: 'anthropic'; apiKey: string; baseUrl?: string };
 
 export type Auth =
   { kind: 'app'; appId: number; privateKey: string } | { kind: 'token'; token: string };

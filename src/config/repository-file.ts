@@ -1,6 +1,6 @@
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit, type Document } from 'yaml';
 import type { z } from 'zod';
-import { EVOLVE, REPOSITORY_FILE, type RepositoryFile } from './repository-schema.js';
+import { EVOLVE, type RepositoryFile, type RepositorySchema } from './repository-schema.js';
 import { suggestion } from './suggestion.js';
 
 const LARGEST_FILE = 64 * 1024;
@@ -10,11 +10,15 @@ const KEYS_WITH_ITEMS = ['instructions', 'setup', 'verify', 'evolve'];
 export interface ParsedFile {
   values: RepositoryFile;
   /** The file's name, and the line of a key. */
-  locate(key: keyof RepositoryFile): string;
+  locate(key: string): string;
 }
 
 /** Parses one settings file. Each line of a problem starts with `name` and a line number. */
-export function parseRepositoryFile(text: string, name: string): ParsedFile | { problem: string } {
+export function parseRepositoryFile(
+  text: string,
+  name: string,
+  schema: RepositorySchema,
+): ParsedFile | { problem: string } {
   if (Buffer.byteLength(text) > LARGEST_FILE) {
     return { problem: `${name} is larger than the limit of ${LARGEST_FILE / 1024} KiB` };
   }
@@ -39,9 +43,9 @@ export function parseRepositoryFile(text: string, name: string): ParsedFile | { 
     return { problem: `${name}: ${(error as Error).message}` };
   }
 
-  const result = REPOSITORY_FILE.safeParse(content);
+  const result = schema.safeParse(content);
   if (result.success) return { values: result.data, locate: (key) => locate([key]) };
-  const problems = result.error.issues.flatMap((issue) => explain(issue, locate));
+  const problems = result.error.issues.flatMap((issue) => explain(issue, schema, locate));
   return { problem: problems.slice(0, MOST_PROBLEMS).join('\n') };
 }
 
@@ -61,13 +65,17 @@ function negatedCommand(document: Document): number | undefined {
   return offset;
 }
 
-function explain(issue: z.core.$ZodIssue, locate: (path: PropertyKey[]) => string): string[] {
+function explain(
+  issue: z.core.$ZodIssue,
+  schema: RepositorySchema,
+  locate: (path: PropertyKey[]) => string,
+): string[] {
   if (issue.code !== 'unrecognized_keys') {
     const keys = issue.path.filter((key) => typeof key === 'string').join('.');
     const subject = typeof issue.path.at(-1) === 'number' ? `each item of ${keys}` : keys;
     return [`${locate(issue.path)}: ${subject || 'the file'} ${issue.message}`];
   }
-  const known = Object.keys((issue.path.length > 0 ? EVOLVE : REPOSITORY_FILE).shape);
+  const known = Object.keys((issue.path.length > 0 ? EVOLVE : schema).shape);
   return issue.keys.slice(0, MOST_PROBLEMS).map((key) => {
     const meant = suggestion(key, known);
     const advice = meant ? `Did you mean ${meant}?` : `The keys are ${known.join(', ')}`;

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import type { TaskNames } from '../core/settings.js';
 import { parseDollars } from './dollars.js';
 
 const MOST_ROUNDS = 10;
@@ -47,8 +48,8 @@ export const EVOLVE = z.strictObject(
   'must have `rounds` or `challengers` under it',
 );
 
-/** Every key of `.github/oompa.yml`. None has a default here, so that two files can be merged. */
-export const REPOSITORY_FILE = z
+/** The keys that are no task's. None has a default here, so that two files can be merged. */
+const OWN_KEYS = z
   .strictObject(
     {
       _extends: z
@@ -62,8 +63,6 @@ export const REPOSITORY_FILE = z
       verify: commands.describe(
         'Commands that the worker runs before it publishes. If unset, make lint and make test, where the Makefile has them',
       ),
-      'fix-ci': yesOrNo.describe('Fix failing CI without being asked'),
-      'resolve-conflicts': yesOrNo.describe('Resolve conflicts without being asked'),
       evolve: EVOLVE.describe('A tournament between solutions, held before the pull request opens'),
       publish: z
         .preprocess(
@@ -80,12 +79,16 @@ export const REPOSITORY_FILE = z
     },
     'must be a list of `key: value` lines',
   )
-  .partial()
-  .meta({ title: 'Oompa repository settings (.github/oompa.yml)' });
+  .partial();
 
-export type RepositoryFile = z.output<typeof REPOSITORY_FILE>;
+export type RepositoryFile = z.output<typeof OWN_KEYS> & Record<string, unknown>;
+export type RepositorySchema = ReturnType<typeof repositoryFile>;
 
-/** The content of oompa.schema.json. */
-export function repositoryJsonSchema(): object {
-  return z.toJSONSchema(REPOSITORY_FILE, { target: 'draft-7' });
+/** Every key of `.github/oompa.yml`. Each task with a setting adds its switch. */
+export function repositoryFile(tasks: readonly TaskNames[]) {
+  const switches = tasks.flatMap(({ setting }) =>
+    setting ? [[setting.key, yesOrNo.describe(setting.description).optional()] as const] : [],
+  );
+  const title = 'Oompa repository settings (.github/oompa.yml)';
+  return OWN_KEYS.extend(Object.fromEntries(switches) as Record<never, never>).meta({ title });
 }

@@ -1,18 +1,6 @@
+import type { RepositorySettings, TaskNames } from '../core/settings.js';
 import { parseRepositoryFile, type ParsedFile } from './repository-file.js';
-import type { RepositoryFile } from './repository-schema.js';
-
-export interface RepositorySettings {
-  instructions: string;
-  setup: string[];
-  /** `undefined` leaves it to the Makefile's targets. */
-  verify: string[] | undefined;
-  fixCi: boolean;
-  resolveConflicts: boolean;
-  evolve: { rounds: number; challengers: number };
-  publish: 'pull-request' | 'handoff';
-  signOff: boolean;
-  issueBudget: number;
-}
+import { repositoryFile, type RepositoryFile } from './repository-schema.js';
 
 /** What the host allows. A repository can ask for less, and never for more. */
 export interface HostLimits extends Pick<RepositorySettings, 'publish' | 'issueBudget'> {
@@ -29,8 +17,10 @@ const ORGANISATION = ".github/oompa.yml in the owner's .github repository";
 export function readRepositorySettings(
   texts: { own?: string; organisation?: string },
   host: HostLimits,
+  tasks: readonly TaskNames[],
 ): { settings: RepositorySettings } | { problem: string } {
-  const own = texts.own === undefined ? undefined : parseRepositoryFile(texts.own, OWN);
+  const schema = repositoryFile(tasks);
+  const own = texts.own === undefined ? undefined : parseRepositoryFile(texts.own, OWN, schema);
   if (own && 'problem' in own) return own;
 
   let inherited: ParsedFile | undefined;
@@ -39,12 +29,12 @@ export function readRepositorySettings(
       const advice = 'Add the file, or give Oompa access to that repository';
       return { problem: `${own.locate('_extends')}: found no ${ORGANISATION}. ${advice}` };
     }
-    const parsed = parseRepositoryFile(texts.organisation ?? '', ORGANISATION);
+    const parsed = parseRepositoryFile(texts.organisation ?? '', ORGANISATION, schema);
     if ('problem' in parsed) return parsed;
     inherited = parsed;
   }
 
-  const settings = settingsOf(merge(inherited?.values, own?.values), host);
+  const settings = settingsOf(merge(inherited?.values, own?.values), host, tasks);
   if (settings.signOff && host.personalToken) {
     const place = (own?.values['sign-off'] ? own : inherited)?.locate('sign-off');
     return {
@@ -59,13 +49,18 @@ function merge(base: RepositoryFile = {}, own: RepositoryFile = {}): RepositoryF
   return { ...base, ...own, evolve: { ...base.evolve, ...own.evolve } };
 }
 
-function settingsOf(file: RepositoryFile, host: HostLimits): RepositorySettings {
+function settingsOf(
+  file: RepositoryFile,
+  host: HostLimits,
+  tasks: readonly TaskNames[],
+): RepositorySettings {
+  const on = tasks.filter(({ setting }) => setting && file[setting.key] === true);
   return {
     instructions: file.instructions?.trim() ?? '',
     setup: file.setup ?? [],
     verify: file.verify,
-    fixCi: file['fix-ci'] ?? false,
-    resolveConflicts: file['resolve-conflicts'] ?? false,
+    switchedOn: on.flatMap(({ setting }) => setting?.key ?? []),
+    watches: on.flatMap(({ reads }) => reads ?? []),
     evolve: { rounds: file.evolve?.rounds ?? 0, challengers: file.evolve?.challengers ?? 1 },
     publish: file.publish === 'handoff' ? 'handoff' : host.publish,
     signOff: file['sign-off'] ?? false,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { said } from './posted.js';
+import { posted } from './posted.js';
 
 const commit = z.string().regex(/^[0-9a-f]{40,64}$/);
 
@@ -29,7 +29,7 @@ const note = z.object({
     }),
   ),
   /** Questions, failures and drafted replies, oldest first. `url` is the comment replied to. */
-  posts: z.array(said.extend({ text: z.string(), url: z.string().optional() })),
+  posts: z.array(posted.extend({ text: z.string(), url: z.string().optional() })),
 });
 
 export type Note = z.infer<typeof note>;

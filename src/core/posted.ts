@@ -1,11 +1,23 @@
 import { z } from 'zod';
 
-/** One thing that Oompa has said. It says nothing twice under one key. */
-export const said = z.object({
+/** One comment of Oompa's. It never posts twice under one key. */
+export const posted = z.object({
   /** `<attempt>:<topic>`. */
   key: z.string(),
   /** The ids of the comments that it deals with. */
   answers: z.array(z.string()),
 });
 
-export type Said = z.infer<typeof said>;
+/** A comment that waits in the outbox. */
+export const post = posted.extend({
+  text: z.string(),
+  /** The first comment of the review thread that it belongs in. */
+  replyTo: z.number().optional(),
+  /** The comment that it replies to. */
+  url: z.string().optional(),
+  /** It goes into the handoff's note, for a person to post. */
+  draft: z.boolean(),
+});
+
+export type Posted = z.infer<typeof posted>;
+export type Post = z.infer<typeof post>;

@@ -1,6 +1,7 @@
-import type { RepositorySettings } from '../config/repository.js';
 import type { Note } from './note.js';
-import type { Said } from './posted.js';
+import type { Posted } from './posted.js';
+import type { Hold } from './record.js';
+import type { RepositorySettings } from './settings.js';
 
 /**
  * What GitHub says of one item, at one moment. It holds no text that a trusted person has not
@@ -8,6 +9,8 @@ import type { Said } from './posted.js';
  */
 export interface Snapshot {
   settings: RepositorySettings;
+  /** What is wrong with the settings file. The defaults then stand in, and no work may go on. */
+  settingsError?: string;
   repositoryUrl: string;
   /** The default branch. */
   trunk: { branch: string; commit: string };
@@ -24,27 +27,29 @@ export interface Snapshot {
   /** Whether a pull request for this issue has been closed since the attempt began. */
   closedSinceAttempt: boolean;
   /** Other people's open pull requests that will close the issue. */
-  rivals: number[];
+  competingPulls: number[];
   /** The first name for this issue's branch that nobody has used. */
   freeBranch: string;
   /** What Oompa has posted, or left in the note. */
-  said: Said[];
+  posted: Posted[];
+  /** The hold that Oompa's comments in this attempt announce. */
+  hold?: Hold;
   status?: { commentId: number; body: string };
   note?: Note;
   /** Whether GitHub's lists are visibly behind its writes. */
   lagging: boolean;
-  /** Equals the poll's pulse for as long as nothing changes. */
-  pulse: string;
+  /** Equals the poll's fingerprint for as long as nothing changes. */
+  fingerprint: string;
 }
 
 export type Reading =
   | { kind: 'found'; snapshot: Snapshot }
-  /** Deleted, or moved to another repository. */
+  /** Deleted, moved to another repository, or hidden by a passing fault. */
   | { kind: 'gone' }
   /** It is the pull request for that issue. */
   | { kind: 'part-of'; number: number }
-  /** The repository's settings are wrong, so nothing is done there. */
-  | { kind: 'paused'; problem: string };
+  /** Nothing can be done in the repository, and nothing may be posted about that. */
+  | { kind: 'paused'; reason: string };
 
 export interface Subject {
   kind: 'issue' | 'pull';
@@ -86,7 +91,7 @@ export interface Comment {
   body: string;
   url: string;
   at: number;
-  commands: ('stop' | 'fix-ci' | 'update')[];
+  commands: string[];
   /** False for an approval, a bare `/lgtm`, or a thread that was resolved before we spoke in it. */
   wantsAnswer: boolean;
   /** The review that it is the body or a part of. */

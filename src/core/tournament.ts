@@ -10,6 +10,8 @@ const candidateSchema = z.object({
   message: z.string().optional(),
   /** Set once its work is committed. */
   commit: z.string().optional(),
+  /** New files that it never added to git. */
+  leftOut: z.array(z.string()).optional(),
   /** The verify commands that fail. Set once they have all run. */
   failing: z.array(z.object({ command: z.string(), output: z.string() })).optional(),
   lost: z

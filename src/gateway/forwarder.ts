@@ -2,10 +2,11 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import type { Provider } from '../config/host.js';
 import { Pass } from './pass.js';
 import { relay, type Admitted } from './relay.js';
 import type { Credential } from './google-credential.js';
-import { providerEnv, routeFor, type Provider } from './routes.js';
+import { providerEnv, routeFor } from './routes.js';
 
 export { googleCredential, type Credential } from './google-credential.js';
 export type { Pass } from './pass.js';

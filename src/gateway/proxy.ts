@@ -1,25 +1,25 @@
 import type { LookupAddress, lookup as dnsLookup } from 'node:dns';
 import { lookup } from 'node:dns/promises';
 import { Agent } from 'node:http';
-import type { LookupFunction, Socket } from 'node:net';
+import type { LookupFunction } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { RequestError, Server } from 'proxy-chain';
 import { hostAddresses, isPublicAddress } from './addresses.js';
 
+// Not the shared agent, whose open connections may lead anywhere.
+const httpAgent = new Agent();
+const proxy = new Server({
+  prepareRequestFunction: async ({ hostname }) => ({
+    httpAgent,
+    dnsLookup: answerWith(await publicAddressesOf(hostname)) as typeof dnsLookup,
+  }),
+});
+
 /** An HTTP proxy to public addresses only. It listens nowhere: hand it each connection. */
-export function publicProxy(): (connection: Socket) => void {
-  // Not the shared agent, whose open connections may lead anywhere.
-  const httpAgent = new Agent();
-  const proxy = new Server({
-    prepareRequestFunction: async ({ hostname }) => ({
-      httpAgent,
-      dnsLookup: answerWith(await publicAddressesOf(hostname)) as typeof dnsLookup,
-    }),
-  });
-  return (connection) => {
-    // proxy-chain drops a connection with no address, and one on a Unix socket has none.
-    Object.defineProperty(connection, 'remoteAddress', { value: 'sandbox' });
-    proxy.server.emit('connection', connection);
-  };
+export function serveProxy(connection: Duplex): void {
+  // proxy-chain drops a connection with no address, and one that came over a job's link has none.
+  Object.defineProperty(connection, 'remoteAddress', { value: 'sandbox' });
+  if (!connection.destroyed) proxy.server.emit('connection', connection);
 }
 
 type Addresses = [LookupAddress, ...LookupAddress[]];

@@ -1,7 +1,4 @@
-/** Who serves the model. A `baseUrl` means what Claude Code's variable of that name means. */
-export type Provider =
-  | { kind: 'vertex'; region: string; project: string; baseUrl?: string; skipAuth: boolean }
-  | { kind: 'anthropic'; apiKey: string; baseUrl?: string };
+import type { Provider } from '../config/host.js';
 
 /** A request that may pass, and where it goes. */
 export interface Route {

@@ -1,11 +1,15 @@
-import { run, type Ran, type RunOptions } from '../process/run.js';
-import type { Sandbox } from '../process/command.js';
+import type { Ran, RunOptions, Shell } from '../process/command.js';
+
+export interface Author {
+  name: string;
+  email: string;
+}
 
 export interface GitOptions extends RunOptions {
   env?: Record<string, string>;
 }
 
-/** Git, bound to one folder and one sandbox. */
+/** Git, bound to one folder and one shell. */
 export interface Git {
   /** Returns the output without its last newline, and throws if git fails. */
   (args: string[], options?: GitOptions): Promise<string>;
@@ -22,9 +26,9 @@ export class GitError extends Error {
   }
 }
 
-export function gitIn(sandbox: Sandbox, cwd: string, baseEnv: Record<string, string> = {}): Git {
+export function gitIn(shell: Shell, cwd: string, baseEnv: Record<string, string> = {}): Git {
   return gitFrom((args, { env, ...options } = {}) =>
-    run(sandbox, { argv: ['git', ...args], cwd, env: { ...baseEnv, ...env } }, options),
+    shell({ argv: ['git', ...args], cwd, env: { ...baseEnv, ...env } }, options),
   );
 }
 
@@ -42,6 +46,22 @@ export const entriesOf = (output: string) => output.split('\0').filter(Boolean);
 
 export async function isAncestor(git: Git, older: string, newer: string): Promise<boolean> {
   return (await git.attempt(['merge-base', '--is-ancestor', older, newer])).exitCode === 0;
+}
+
+/** The latest commit that both descend from, if there is one. */
+export async function mergeBase(git: Git, one: string, other: string) {
+  return (await git.attempt(['merge-base', one, other])).stdout.trim() || undefined;
+}
+
+export async function hasCommit(git: Git, commit: string): Promise<boolean> {
+  return (await git.attempt(['cat-file', '-e', `${commit}^{commit}`])).exitCode === 0;
+}
+
+/** The refs under some prefixes, by full name. */
+export async function listRefs(git: Git, ...prefixes: string[]): Promise<Record<string, string>> {
+  const lines = await git(['for-each-ref', '--format=%(refname) %(objectname)', ...prefixes]);
+  const pairs = lines.split('\n').filter(Boolean);
+  return Object.fromEntries(pairs.map((pair) => pair.split(' ') as [string, string]));
 }
 
 /** Settings for git as variables, which keeps them out of both files and arguments. */

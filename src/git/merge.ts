@@ -1,37 +1,17 @@
 import { entriesOf, type Git } from './git.js';
-import type { Worktree } from './worktree.js';
 
+/** What git makes of a merge by itself. */
 export interface Merge {
-  commit: string;
   conflicts: string[];
-  /** The merge with our side of every conflict: all of the base that git could take by itself. */
-  oursTree: string;
+  /** The merge with our side of every conflict, and so with all of the base that is not in one. */
+  ours: string;
 }
 
-const MERGE = ['merge', '--quiet', '--no-commit', '--no-ff'];
-
-/** Starts merging `commit` into a clean worktree, and leaves any conflicts in its files. */
-export async function startMerge(worktree: Worktree, head: string, commit: string): Promise<Merge> {
-  const { git } = worktree;
-  const merged = await git.attempt([...MERGE, commit]);
-  if (merged.exitCode === 0) return { commit, conflicts: [], oursTree: await git(['write-tree']) };
-  const conflicts = entriesOf(await git(['diff', '-z', '--name-only', '--diff-filter=U']));
-  if (conflicts.length === 0) throw new Error(`git merge failed: ${merged.stderr}`);
-
-  await worktree.reset(head);
-  await git.attempt([...MERGE, '--strategy-option=ours', commit]);
-  await git(['add', '--all']);
-  const oursTree = await git(['write-tree']);
-  await worktree.reset(head);
-  await git.attempt([...MERGE, commit]);
-  return { commit, conflicts, oursTree };
-}
-
-/** Says what is wrong with `resolved` as a merge of `merge.commit` into `head`, if anything. */
+/** Says what is wrong with `resolved` as the outcome of a merge into `head`, if anything. */
 export async function checkMerge(git: Git, head: string, merge: Merge, resolved: string) {
-  const brought = await lineChanges(git, head, merge.oursTree);
+  const brought = await lineChanges(git, head, merge.ours);
   // A line of the base's may need an edit, say for a function that this branch has renamed.
-  const edited = await lineChanges(git, merge.oursTree, resolved, true);
+  const edited = await lineChanges(git, merge.ours, resolved, true);
   const filesWhere = (test: (line: string, count: number, file: string) => boolean) =>
     [...edited]
       .filter(([file, lines]) => [...lines].some(([line, count]) => test(line, count, file)))
@@ -50,7 +30,7 @@ export async function checkMerge(git: Git, head: string, merge: Merge, resolved:
   const changed = new Set(entriesOf(await git([...diff, resolved])));
   const dropped = [...merge.conflicts, ...brought.keys()].filter((file) => !changed.has(file));
   // Where we deleted what the base edited, either side can be right, and only a reviewer can tell.
-  const returned = entriesOf(await git([...diff, '--diff-filter=A', merge.oursTree]));
+  const returned = entriesOf(await git([...diff, '--diff-filter=A', merge.ours]));
   const open = returned.filter((file) => merge.conflicts.includes(file));
   const undone = [...new Set([...reversed, ...dropped])].filter((file) => !open.includes(file));
   return undone.length > 0

@@ -2,20 +2,14 @@ import { existsSync } from 'node:fs';
 import { mkdir, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import PQueue from 'p-queue';
-import { shellQuote } from '../process/run.js';
-import type { Launch } from '../process/command.js';
-import { unconfined } from '../process/unconfined.js';
-import { configEnv, GitError, gitIn, isAncestor, type Git } from './git.js';
+import { ActionError } from '../core/failures.js';
+import { localShell } from '../process/unconfined.js';
+import { configEnv, gitIn, hasCommit, isAncestor, listRefs, type Author, type Git } from './git.js';
 import { readProject, type Project } from './project.js';
 
-export interface Remote {
+export interface Address {
   url: string;
   token(): Promise<string>;
-}
-
-export interface Author {
-  name: string;
-  email: string;
 }
 
 /** A branch to move. No `from` means that it must not exist yet, and no `to` deletes it. */
@@ -30,7 +24,7 @@ export type Pushed = { kind: 'pushed' } | { kind: 'moved' } | { kind: 'refused';
 const NETWORK_TIMEOUT_MS = 30 * 60_000;
 
 const CONFIG = {
-  // Clones borrow these objects, so only `compact` may remove any.
+  // Jobs borrow these objects, so only `compact` may remove any.
   'gc.auto': '0',
   'maintenance.auto': 'false',
   // An agent with a uid of its own must be able to read them.
@@ -56,6 +50,7 @@ export class Mirror {
   private readonly fetches = new PQueue({ concurrency: 1 });
   private readonly present = new Set<string>();
   private read?: { commit: string; project: Project };
+  private listedTags?: Record<string, string>;
   private opened = false;
 
   /** `env` is git's whole environment: a PATH, an author, and any proxy or certificates. */
@@ -65,7 +60,7 @@ export class Mirror {
     private readonly signal?: AbortSignal,
   ) {
     this.objects = join(path, 'objects');
-    this.git = gitIn(unconfined(env), path, {
+    this.git = gitIn(localShell(env), path, {
       GIT_DIR: path,
       GIT_CONFIG_GLOBAL: '/dev/null',
       GIT_CONFIG_NOSYSTEM: '1',
@@ -81,6 +76,7 @@ export class Mirror {
     await this.fetches.add(async () => {
       if (this.opened && existsSync(this.objects)) return;
       this.present.clear();
+      this.listedTags = undefined;
       await mkdir(this.path, { recursive: true });
       const files = await readdir(this.path, { recursive: true });
       for (const file of files.filter((name) => name.endsWith('.lock'))) {
@@ -94,9 +90,15 @@ export class Mirror {
 
   async has(commit: string): Promise<boolean> {
     if (this.present.has(commit)) return true;
-    const found = (await this.git.attempt(['cat-file', '-e', `${commit}^{commit}`])).exitCode === 0;
-    if (found) this.present.add(commit);
+    const found = await hasCommit(this.git, commit);
+    if (found) this.known(commit);
     return found;
+  }
+
+  /** Points a ref at a commit, which keeps it from being pruned. */
+  async keep(ref: string, commit: string): Promise<void> {
+    await this.git(['update-ref', ref, commit]);
+    this.known(commit);
   }
 
   async project(commit: string): Promise<Project> {
@@ -110,45 +112,35 @@ export class Mirror {
   }
 
   /** Copies a remote ref to `local`, and returns its commit. Undefined if there is no such ref. */
-  fetch(remote: Remote, ref: string, local: string): Promise<string | undefined> {
+  fetch(remote: Address, ref: string, local: string, { tags = false } = {}) {
     return this.fetches.add(async () => {
-      const args = ['fetch', '--quiet', '--no-tags', '--no-write-fetch-head', remote.url];
-      const { exitCode, stderr } = await this.online(remote, [...args, `+${ref}:${local}`]);
-      if (exitCode === 0) return this.git(['rev-parse', local]);
-      if (stderr.includes("couldn't find remote ref")) return undefined;
-      throw new GitError(args, stderr);
-    });
-  }
-
-  /** Takes a branch from an agent's clone. `uploadPack` serves it from inside the sandbox. */
-  async collect(uploadPack: Launch, clone: string, branch: string, local: string): Promise<string> {
-    const variables = Object.entries(uploadPack.env).map(([name, value]) => `${name}=${value}`);
-    const serve = ['env', '-i', ...variables, ...uploadPack.argv].map(shellQuote).join(' ');
-    await this.git(
-      [
+      const args = [
         'fetch',
         '--quiet',
         '--no-tags',
         '--no-write-fetch-head',
-        '--no-recurse-submodules',
-        `--upload-pack=${serve}`,
-        clone,
-        `+refs/heads/${branch}:${local}`,
-      ],
-      {
-        env: configEnv({ ...CONFIG, 'fetch.fsckObjects': 'true' }),
-        timeoutMs: NETWORK_TIMEOUT_MS,
-        signal: this.signal,
-      },
-    );
-    return this.git(['rev-parse', local]);
+        '--prune',
+        remote.url,
+      ];
+      const refspecs = [`+${ref}:${local}`, ...(tags ? ['+refs/tags/*:refs/tags/*'] : [])];
+      const { exitCode, stderr } = await this.online(remote, [...args, ...refspecs]);
+      if (tags) this.listedTags = undefined;
+      if (exitCode === 0) return this.known(await this.git(['rev-parse', local]));
+      if (/couldn't find remote ref|not our ref/.test(stderr)) return undefined;
+      throw remoteError('fetch', stderr);
+    });
+  }
+
+  /** The tags as of the last fetch that asked for them. */
+  async tags(): Promise<Record<string, string>> {
+    return (this.listedTags ??= await listRefs(this.git, 'refs/tags'));
   }
 
   /**
    * Moves a branch forward, and only from where we last saw it. A plain push would not do: after a
    * person has rewound the branch, it would bring back the commits that they dropped.
    */
-  async push(remote: Remote, { branch, from, to }: Move): Promise<Pushed> {
+  async push(remote: Address, { branch, from, to }: Move): Promise<Pushed> {
     if (from && to && !(await this.isAncestor(from, to))) {
       throw new Error(`Refused to push ${to}, which does not build on ${from}`);
     }
@@ -158,9 +150,9 @@ export class Mirror {
     if (exitCode === 0) return { kind: 'pushed' };
     if (stdout.includes('(stale info)')) return { kind: 'moved' };
     const reason = `${stdout}${stderr}`.trim();
-    const byRule = /refusing to allow|GH0\d\d|declined|protected branch|directory file conflict/;
+    const byRule = /refusing to allow|GH0\d\d|declined|protected branch/;
     if (byRule.test(reason)) return { kind: 'refused', reason };
-    throw new GitError(args, reason);
+    throw remoteError('push', reason);
   }
 
   async deleteRefs(prefix: string): Promise<void> {
@@ -176,7 +168,12 @@ export class Mirror {
     this.present.clear();
   }
 
-  private async online(remote: Remote, args: string[]) {
+  private known(commit: string): string {
+    this.present.add(commit);
+    return commit;
+  }
+
+  private async online(remote: Address, args: string[]) {
     const credential = Buffer.from(`x-access-token:${await remote.token()}`).toString('base64');
     const header = { [`http.${remote.url}.extraHeader`]: `Authorization: Basic ${credential}` };
     return this.git.attempt(args, {
@@ -185,4 +182,12 @@ export class Mirror {
       signal: this.signal,
     });
   }
+}
+
+/** A 4xx or a rejected ref is GitHub's answer. Anything else may well be the network's doing. */
+function remoteError(command: string, output: string): ActionError {
+  const refused = /error: 4(?!29|08)\d\d|remote rejected|Permission to|not found|Authentication/;
+  const local = /No space left|Disk quota|Read-only file system/.test(output);
+  const kind = local ? 'host' : refused.test(output) ? 'refused' : 'passing';
+  return new ActionError(kind, `git ${command} failed: ${output.trim()}`);
 }

@@ -1,11 +1,11 @@
 import { tidyMessage, withTrailers } from '../text/commit-message.js';
-import { entriesOf, type Git } from './git.js';
+import { entriesOf, isAncestor, type Git } from './git.js';
 
 export interface Rewrite {
   base: string;
   head: string;
-  /** The other parent, if the work is a merge. */
-  merging?: string;
+  /** The base branch's commit that the work merges in, and the message for such a merge. */
+  merge?: { commit: string; message: string };
   /** For a commit that has no message fit to use. */
   message: string;
   trailers: string[];
@@ -15,7 +15,7 @@ export interface Rewrite {
 interface Commit {
   id: string;
   tree: string;
-  parents: string;
+  parents: string[];
   message: string;
 }
 
@@ -23,37 +23,50 @@ const MAX_COMMITS = 30;
 
 /**
  * Makes the agent's commits anew, in Oompa's name and with tidy messages, as a straight line on top
- * of `base`. Any other history, such as an amended commit, becomes one commit with the same files.
- * Returns `base` if nothing changed.
+ * of `base` whose only merges are of the base branch. Any other history, such as an amended commit,
+ * becomes one commit with the same files. Returns `base` if nothing changed.
  */
 export async function rewriteCommits(git: Git, work: Rewrite): Promise<string> {
-  const { base, head, merging, message } = work;
+  const { base, head, merge, message } = work;
   const trees = await git(['rev-parse', `${base}^{tree}`, `${head}^{tree}`]);
   const [baseTree = '', headTree = ''] = trees.split('\n');
-  if (baseTree === headTree && !merging) return base;
+  if (baseTree === headTree && !merge) return base;
 
   const commit = (tree: string, parents: string[], text: string) => {
     const tidy = tidyMessage(text, message.split('\n', 1)[0] ?? '');
     const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
     return git(args, { input: `${withTrailers(tidy, work.trailers)}\n` });
   };
-  if (merging) return commit(headTree, [base, merging], message);
   const commits = work.squash ? [] : await listCommits(git, base, head);
-  const straight = commits.every(({ parents }, at) => parents === (commits[at - 1]?.id ?? base));
-  if (commits.length === 0 || !straight) return commit(headTree, [base], message);
+  if (!(await isStraight(git, commits, work))) {
+    return commit(headTree, merge ? [base, merge.commit] : [base], merge?.message ?? message);
+  }
 
   let [tip, tipTree] = [base, baseTree];
-  for (const { tree, message: text } of commits) {
-    if (tree !== tipTree) [tip, tipTree] = [await commit(tree, [tip], text), tree];
+  for (const { tree, parents, message: text } of commits) {
+    const merged = parents.slice(1);
+    if (tree === tipTree && merged.length === 0) continue;
+    const words = merged.length > 0 && merge ? merge.message : text;
+    [tip, tipTree] = [await commit(tree, [tip, ...merged], words), tree];
   }
   return tip;
 }
 
+async function isStraight(git: Git, commits: Commit[], { base, merge }: Rewrite) {
+  const inLine = commits.every(({ parents }, at) => parents[0] === (commits[at - 1]?.id ?? base));
+  const merged = commits.flatMap(({ parents }) => parents.slice(1));
+  if (commits.length === 0 || !inLine || merged.at(-1) !== merge?.commit) return false;
+  for (const earlier of merged.slice(0, -1)) {
+    if (!merge || !(await isAncestor(git, earlier, merge.commit))) return false;
+  }
+  return true;
+}
+
 async function listCommits(git: Git, base: string, head: string): Promise<Commit[]> {
-  const format = ['-z', '--reverse', `--max-count=${MAX_COMMITS}`, '--format=%H%n%T%n%P%n%B'];
-  const log = await git(['log', ...format, `${base}..${head}`]);
+  const line = ['--first-parent', '--reverse', `--max-count=${MAX_COMMITS}`];
+  const log = await git(['log', '-z', ...line, '--format=%H%n%T%n%P%n%B', `${base}..${head}`]);
   return entriesOf(log).map((entry) => {
     const [id = '', tree = '', parents = '', ...lines] = entry.split('\n');
-    return { id, tree, parents, message: lines.join('\n') };
+    return { id, tree, parents: parents.split(' '), message: lines.join('\n') };
   });
 }

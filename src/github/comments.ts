@@ -1,8 +1,9 @@
 import { readCommands } from '../text/commands.js';
 import { visibleText } from '../text/visible.js';
-import type { Said } from '../core/posted.js';
+import type { Posted } from '../core/posted.js';
+import { STOP, type TaskNames } from '../core/settings.js';
 import type { List, Page } from './graphql.js';
-import { readMarker } from './marker.js';
+import { readMarker } from '../core/marker.js';
 import type { Self } from './repository.js';
 import type { Comment } from '../core/snapshot.js';
 import { ACTOR, isBot, isSelf, type Actor, type Trusts } from './trust.js';
@@ -41,12 +42,16 @@ export const conversation = (on: string): List => ({ on, field: 'comments', sele
 
 /** Sorts comments into ours, those of trusted people, and the rest, which go no further. */
 export class Listener {
-  readonly ours: (Said & { commentId: number; body: string })[] = [];
+  readonly ours: (Posted & { commentId: number; body: string })[] = [];
+  private readonly commands: string[];
 
   constructor(
     readonly self: Self,
     readonly trusts: Trusts,
-  ) {}
+    readonly tasks: readonly TaskNames[],
+  ) {
+    this.commands = [STOP, ...tasks.flatMap(({ command }) => command ?? [])];
+  }
 
   async hearAll(nodes: CommentNode[]): Promise<Comment[]> {
     const comments: Comment[] = [];
@@ -65,7 +70,7 @@ export class Listener {
     if (!(await this.trusts(node.author))) return undefined;
     if (node.lastEditedAt && !(await this.trusts(node.editor))) return undefined;
     const body = visibleText(node.body);
-    const { commands, hasProse } = readCommands(body);
+    const { commands, hasProse } = readCommands(body, this.commands);
     return {
       id: node.id,
       author: node.author?.login ?? '',
@@ -74,7 +79,7 @@ export class Listener {
       url: node.url,
       at: publishedAt(node),
       commands,
-      wantsAnswer: hasProse && !commands.includes('stop'),
+      wantsAnswer: hasProse && !commands.includes(STOP),
     };
   }
 
@@ -113,7 +118,7 @@ export class Listener {
     return comments;
   }
 
-  private markerOf(node: CommentNode): Said | undefined {
+  private markerOf(node: CommentNode): Posted | undefined {
     return isSelf(node.author, this.self) ? readMarker(node.body) : undefined;
   }
 

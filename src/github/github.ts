@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import type { TaskNames } from '../core/settings.js';
 import { Listener } from './comments.js';
 import { Discovery, type DiscoveryOptions } from './discovery.js';
 import { readJobLog } from './job-log.js';
@@ -21,6 +22,7 @@ import {
 export interface GitHubOptions extends DiscoveryOptions {
   label: string;
   trust: string[];
+  tasks: readonly TaskNames[];
   readSettings: ReadSettings;
 }
 
@@ -43,22 +45,29 @@ export function connectGitHub(options: GitHubOptions) {
     readRecent,
     readJobLog,
     /** The repositories must be of one installation. */
-    poll: async (repositories: Repository[], tracked: PollQuestion['tracked']) =>
+    poll: async (repositories: Repository[], known: Pick<PollQuestion, 'tracked' | 'mayPost'>) =>
       repositories[0]
         ? poll(repositories[0].connection, repositories, {
             label: options.label,
             readSettings,
-            tracked,
+            ...known,
           })
         : [],
     issuesWithPulls: async (repository: Repository) =>
       issuesWithPulls(repository, await discovery.self()),
-    async readItem(repository: Repository, number: number, known?: ItemQuestion['known']) {
-      const listener = new Listener(await discovery.self(), (actor) =>
-        trust.allows(repository, actor),
+    async readItem(
+      repository: Repository,
+      number: number,
+      known?: ItemQuestion['known'],
+      mayPost = false,
+    ) {
+      const listener = new Listener(
+        await discovery.self(),
+        (actor) => trust.allows(repository, actor),
+        options.tasks,
       );
       const label = options.label.toLowerCase();
-      return readItem({ repository, number, known, label, listener, readSettings });
+      return readItem({ repository, number, known, mayPost, label, listener, readSettings });
     },
     gitToken: (repository: Repository) => repository.connection.gitToken(repository.id),
     comment,

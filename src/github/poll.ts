@@ -1,9 +1,15 @@
+import type { RepositorySettings } from '../core/settings.js';
 import { issueOf, PULL_STUB, type PullStub } from './branches.js';
 import type { Connection } from './connection.js';
 import { allOf, firstPage, query, type List, type Page } from './graphql.js';
-import { PULL_FACTS, pulseOf, SUBMITTED, TALLY, type PullPulse } from './pulse.js';
+import { PULL_FACTS, fingerprintOf, SUBMITTED, TALLY, type PullFacts } from './fingerprint.js';
 import type { Repository, Self } from './repository.js';
-import { SETTINGS, settingsOf, type ReadSettings, type SettingsNode } from './settings-files.js';
+import {
+  SETTINGS,
+  settingsOrDefaults,
+  type ReadSettings,
+  type SettingsNode,
+} from './settings-files.js';
 
 export interface Tracked {
   number: number;
@@ -15,11 +21,14 @@ export interface PollQuestion {
   label: string;
   readSettings: ReadSettings;
   tracked: (repository: Repository) => Tracked[];
+  /** Whether the repository's last good settings let Oompa post. */
+  mayPost: (repository: Repository) => boolean;
 }
 
-/** `pulses` has each labelled or tracked item, by number. */
+/** `fingerprints` has each labelled or tracked item, by number. */
 export type Polled = { repository: Repository } & (
-  { pulses: Map<number, string> } | { problem: string }
+  | { fingerprints: Map<number, string>; settings: RepositorySettings; error?: string }
+  | { problem: string }
 );
 
 interface Labelled {
@@ -43,7 +52,7 @@ const pullFacts = (checks: boolean) => `... on PullRequest {
 export async function poll(
   connection: Connection,
   repositories: Repository[],
-  { label, readSettings, tracked }: PollQuestion,
+  { label, readSettings, tracked, mayPost }: PollQuestion,
 ): Promise<Polled[]> {
   const labelled = (field: 'issues' | 'pullRequests'): List => ({
     on: 'Repository',
@@ -60,16 +69,20 @@ export async function poll(
   );
   const found = repositories.map((repository, index) => {
     const node = maybeNodes[index];
-    const reading = node ? settingsOf(node, readSettings) : { problem: 'GitHub does not show it.' };
+    const reading = node
+      ? settingsOrDefaults(node, readSettings, mayPost(repository))
+      : { problem: 'GitHub does not show it.' };
     return { repository, node, reading, items: 'settings' in reading ? tracked(repository) : [] };
   });
   const all = found.flatMap(({ items }) => items);
-  const checks = found.some(({ reading }) => 'settings' in reading && reading.settings.fixCi);
+  const checks = found.some(
+    ({ reading }) => 'settings' in reading && reading.settings.watches.includes('checks'),
+  );
   const issueIds = all.flatMap(({ nodeId, pull }) => (nodeId === pull?.nodeId ? [] : nodeId));
   const pullIds = all.flatMap(({ pull }) => pull?.nodeId ?? []);
   const [issues, pulls] = await Promise.all([
     readFacts<Labelled>(connection, issueIds, ISSUE),
-    readFacts<PullPulse>(connection, pullIds, pullFacts(checks)),
+    readFacts<PullFacts>(connection, pullIds, pullFacts(checks)),
   ]);
 
   const polled: Polled[] = [];
@@ -78,7 +91,7 @@ export async function poll(
       polled.push({ repository, problem: reading.problem });
       continue;
     }
-    const pulses = new Map<number, string>();
+    const fingerprints = new Map<number, string>();
     for (const field of ['issues', 'pullRequests'] as const) {
       for (const item of await allOf(
         connection,
@@ -86,14 +99,17 @@ export async function poll(
         repository.nodeId,
         node?.[field],
       )) {
-        pulses.set(item.number, pulseOf(reading.settings, item.updatedAt));
+        fingerprints.set(item.number, fingerprintOf(reading.settings, item.updatedAt));
       }
     }
     for (const { number, nodeId, pull } of items) {
       const updatedAt = (issues.get(nodeId) ?? pulls.get(nodeId))?.updatedAt;
-      pulses.set(number, pulseOf(reading.settings, updatedAt, pull && pulls.get(pull.nodeId)));
+      fingerprints.set(
+        number,
+        fingerprintOf(reading.settings, updatedAt, pull && pulls.get(pull.nodeId)),
+      );
     }
-    polled.push({ repository, pulses });
+    polled.push({ repository, fingerprints, ...reading });
   }
   return polled;
 }

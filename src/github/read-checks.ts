@@ -1,5 +1,5 @@
 import { allOf, firstPage, query, type List, type Page } from './graphql.js';
-import { TALLY } from './pulse.js';
+import { TALLY } from './fingerprint.js';
 import type { Repository } from './repository.js';
 import type { Check } from '../core/snapshot.js';
 

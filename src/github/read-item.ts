@@ -1,11 +1,12 @@
-import type { RepositorySettings } from '../config/repository.js';
+import type { RepositorySettings } from '../core/settings.js';
+import { holdIn } from '../core/marker.js';
 import { parseNote } from '../core/note.js';
 import { visibleText } from '../text/visible.js';
 import { adoptedIssueOf, branchName, issueOf, readNames, type PullStub } from './branches.js';
 import { conversation, type Listener } from './comments.js';
 import { allOf } from './graphql.js';
 import { edits, events, isRenameUnlisted, isVouchedFor, readLabelling } from './labelling.js';
-import { pulseOf } from './pulse.js';
+import { fingerprintOf } from './fingerprint.js';
 import { readPull } from './read-pull.js';
 import {
   CLOSERS,
@@ -15,7 +16,7 @@ import {
   type RepositoryNode,
 } from './read-subject.js';
 import type { Repository } from './repository.js';
-import { settingsOf, type ReadSettings } from './settings-files.js';
+import { settingsOrDefaults, type ReadSettings } from './settings-files.js';
 import type { Reading } from '../core/snapshot.js';
 
 export interface ItemQuestion {
@@ -23,6 +24,8 @@ export interface ItemQuestion {
   number: number;
   /** What the record knows, which GitHub's lists may not show yet. */
   known?: { pull?: { number: number }; branch?: string; title?: string };
+  /** Whether the last good settings let Oompa post. */
+  mayPost: boolean;
   label: string;
   listener: Listener;
   readSettings: ReadSettings;
@@ -35,12 +38,12 @@ export async function readItem(question: ItemQuestion): Promise<Reading> {
   const { repository, number, known, label, listener } = question;
   const { connection } = repository;
   const around = await readSubject(repository, number);
-  const reading = settingsOf(around, question.readSettings);
-  if ('problem' in reading) return { kind: 'paused', problem: reading.problem };
+  const reading = settingsOrDefaults(around, question.readSettings, question.mayPost);
+  if ('problem' in reading) return { kind: 'paused', reason: reading.problem };
   const { settings } = reading;
   const { subject: node, defaultBranchRef: trunk } = around;
   if (!node) return { kind: 'gone' };
-  if (!trunk) return { kind: 'paused', problem: 'The repository has no commits yet.' };
+  if (!trunk) return { kind: 'paused', reason: 'The repository has no commits yet.' };
 
   const isIssue = node.__typename === 'Issue';
   if (!isIssue) {
@@ -75,10 +78,14 @@ export async function readItem(question: ItemQuestion): Promise<Reading> {
 
   const note = around.note ? parseNote(around.note.text, number) : undefined;
   const status = listener.ours.find(({ key }) => key.split(':')[1] === 'status');
+  const posted = [...listener.ours.filter((post) => post !== status), ...(note?.posts ?? [])].map(
+    ({ key, answers }) => ({ key, answers }),
+  );
   return {
     kind: 'found',
     snapshot: {
       settings,
+      settingsError: reading.error,
       repositoryUrl: around.url,
       trunk: { branch: trunk.name, commit: trunk.target.oid },
       subject: {
@@ -97,15 +104,14 @@ export async function readItem(question: ItemQuestion): Promise<Reading> {
       labelled: labelling.standing,
       evolveLabelled: evolve.standing,
       closedSinceAttempt: (issue?.lastClosed ?? 0) > (attempt?.at ?? Infinity),
-      rivals: issue?.rivals ?? [],
+      competingPulls: issue?.competingPulls ?? [],
       freeBranch: issue?.freeBranch ?? branchName(number),
-      said: [...listener.ours.filter((post) => post !== status), ...(note?.posts ?? [])].map(
-        ({ key, answers }) => ({ key, answers }),
-      ),
+      posted,
+      hold: attempt && holdIn(posted, attempt.id),
       status: status && { commentId: status.commentId, body: status.body },
       note,
       lagging: renaming || labelling.lagging || (detail?.lagging ?? false),
-      pulse: pulseOf(settings, node.updatedAt, detail?.facts),
+      fingerprint: fingerprintOf(settings, node.updatedAt, detail?.facts),
     },
   };
 }
@@ -138,10 +144,10 @@ async function readIssue(
     lastClosed: Math.max(
       ...ours.map((pull) => (isOpen(pull) ? 0 : Date.parse(pull.closedAt ?? '') || 0)),
     ),
-    rivals: closers
+    competingPulls: closers
       .filter((pull) => isOpen(pull) && pull.repository.id === repository.nodeId)
       .map((pull) => pull.number)
-      .filter((rival) => !ours.some((pull) => pull.number === rival)),
+      .filter((other) => !ours.some((pull) => pull.number === other)),
     freeBranch: names.free,
   };
 }

@@ -1,4 +1,4 @@
-import type { RepositorySettings } from '../config/repository.js';
+import type { RepositorySettings } from '../core/settings.js';
 import {
   COMMENT,
   conversation,
@@ -9,7 +9,7 @@ import {
 } from './comments.js';
 import { allOf, firstPage, query, type List, type Page } from './graphql.js';
 import { events, type EventNode } from './labelling.js';
-import { PULL_FACTS, SUBMITTED, type PullPulse } from './pulse.js';
+import { PULL_FACTS, SUBMITTED, type PullFacts } from './fingerprint.js';
 import { readChecks } from './read-checks.js';
 import type { Repository } from './repository.js';
 import type { Comment, Pull } from '../core/snapshot.js';
@@ -72,7 +72,7 @@ const PULL = `query Pull($id: ID!, $number: Int!) {
 export interface PullReading {
   pull: Pull;
   timeline: EventNode[];
-  facts: PullPulse;
+  facts: PullFacts;
   lagging: boolean;
 }
 
@@ -106,8 +106,11 @@ export async function readPull(
     comments.push(...(await listener.hearThread(submitted, thread.isResolved)));
   }
 
-  const asked = comments.some(({ commands }) => commands.includes('fix-ci'));
-  const wanted = node.state === 'OPEN' && (settings.fixCi || asked);
+  const asked = listener.tasks.some(
+    ({ reads, command = '' }) =>
+      reads === 'checks' && comments.some(({ commands }) => commands.includes(command)),
+  );
+  const wanted = node.state === 'OPEN' && (settings.watches.includes('checks') || asked);
   const { checks, tally } = wanted ? await readChecks(repository, node) : NO_CHECKS;
   const counts = { comments: { totalCount: talk.length }, reviews: { totalCount: reviews.length } };
   return {

@@ -1,4 +1,4 @@
-import type { RepositorySettings } from '../config/repository.js';
+import type { RepositorySettings } from '../core/settings.js';
 
 type Blob = { text: string | null; isTruncated: boolean } | null;
 
@@ -14,6 +14,19 @@ const FILE = 'object(expression: "HEAD:.github/oompa.yml") { ... on Blob { text 
 
 export const SETTINGS = `own: ${FILE}
   owner { maybeShared: repository(name: ".github") { file: ${FILE} } }`;
+
+/**
+ * The same, for a repository where Oompa was last allowed to post. The defaults stand in for a wrong
+ * file there, so that it can read on and say what is wrong.
+ */
+export function settingsOrDefaults(
+  node: SettingsNode,
+  read: ReadSettings,
+  mayPost: boolean,
+): SettingsReading & { error?: string } {
+  const reading = settingsOf(node, read);
+  return 'problem' in reading && mayPost ? { ...read({}), error: reading.problem } : reading;
+}
 
 export function settingsOf({ own, owner }: SettingsNode, read: ReadSettings): SettingsReading {
   const shared = owner.maybeShared?.file;

@@ -1,9 +1,10 @@
-import type { Sandbox } from '../process/command.js';
+import { posix } from 'node:path';
 import type { Agent, AgentRun, Ending } from '../agent/agent.js';
 import { claudeAgent } from '../agent/claude.js';
 import type { Forwarder, Pass } from '../gateway/forwarder.js';
 import { priceOf } from '../gateway/prices.js';
 import { READING_TOOLS } from '../agent/invocation.js';
+import { JobLost, type Runner } from './executor.js';
 
 const TOOLS = ['Bash', 'Edit', 'Write', ...READING_TOOLS];
 
@@ -30,13 +31,11 @@ const ENV = {
 const NEGLIGIBLE_USD = 0.01;
 
 export interface WorkerAgentOptions {
-  sandbox: Sandbox;
+  runner: Runner;
   forwarder: Forwarder;
   bin: string;
   model?: string;
   timeoutMs: number;
-  /** Holds the sessions. It must be writable in the sandbox, and outside the worktree. */
-  configDirectory: string;
   /** More variables, such as git's identity. They replace the defaults. */
   env?: Record<string, string>;
   /** Hears each run's token before it is used, so that it can be redacted. */
@@ -45,12 +44,22 @@ export interface WorkerAgentOptions {
 
 /** The agent as the worker runs it: unattended, deaf to the repository's settings, with no key. */
 export function workerAgent(options: WorkerAgentOptions): Agent {
-  const { sandbox, forwarder, bin, model, timeoutMs, configDirectory } = options;
+  const { runner, forwarder, bin, model, timeoutMs } = options;
+  // The sessions are kept in the workspace, and outside the worktree.
+  const configDirectory = posix.join(runner.folder, 'claude');
   return async (request) => {
     const { pass, env: access } = forwarder.admit(request.budgetUsd);
     options.onToken?.(pass.token);
     const env = { ...ENV, ...options.env, ...access, CLAUDE_CONFIG_DIR: configDirectory };
-    const agent = claudeAgent({ sandbox, bin, model, timeoutMs, args: ARGS, tools: TOOLS, env });
+    const agent = claudeAgent({
+      shell: runner.shell,
+      bin,
+      model,
+      timeoutMs,
+      args: ARGS,
+      tools: TOOLS,
+      env,
+    });
     const signal = request.signal ? AbortSignal.any([request.signal, pass.signal]) : pass.signal;
     const run = await agent({ ...request, signal })
       .catch(hostFault)
@@ -60,8 +69,13 @@ export function workerAgent(options: WorkerAgentOptions): Agent {
 }
 
 /** As an ending, it costs what the meter saw, and not its whole budget. */
-function hostFault({ message: reason }: Error): AgentRun<never> {
-  return { ending: { kind: 'unavailable', reason }, costUsd: undefined, session: undefined };
+function hostFault(error: Error): AgentRun<never> {
+  const ending = {
+    kind: 'unavailable',
+    reason: error.message,
+    crashed: error instanceof JobLost,
+  } as const;
+  return { ending, costUsd: undefined, session: undefined };
 }
 
 function endingOf<Answer>({ ending }: AgentRun<Answer>, pass: Pass): Ending<Answer> {

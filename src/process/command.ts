@@ -3,24 +3,6 @@ export interface Command {
   argv: string[];
   cwd: string;
   env?: Record<string, string>;
-  /** Whether it needs the network or the model. Without, it starts faster. */
-  network?: boolean;
-}
-
-/** What to start on this host. `env` is the whole environment. */
-export interface Launch {
-  argv: string[];
-  cwd: string;
-  env: Record<string, string>;
-  /** `argv` starts a keeper, which an interrupt would kill. The program is in its child's group. */
-  hasKeeper?: boolean;
-}
-
-/** Where commands run. `run` in `run.ts` is the way to use one. */
-export interface Sandbox {
-  confine(command: Command): Launch;
-  /** Where `run` lists each command under way, as a function that stops it and waits. */
-  running?: Set<() => Promise<unknown>>;
 }
 
 export interface Ran {
@@ -32,13 +14,16 @@ export interface Ran {
 }
 
 export interface RunOptions {
-  input?: string;
+  input?: string | Buffer;
   signal?: AbortSignal;
   timeoutMs?: number;
   /** Keep only this many characters, from the end of stdout. */
   keepLast?: number;
-  /** Stream stdout instead of keeping it. If this throws, the command stops and the call rejects. */
-  onStdout?: (chunk: Buffer) => void;
+  /**
+   * Stream stdout instead of keeping it. If this returns a promise, the next chunk waits for it. If
+   * it throws, the command stops and the call rejects.
+   */
+  onStdout?: (chunk: Buffer) => unknown;
 }
 
 /**

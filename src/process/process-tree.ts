@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { kill as killDescendants } from 'zx/core';
-import { childrenOf, findProcesses, killAll, signalProcess } from './processes.js';
+import { findProcesses, killAll, signalProcess } from './processes.js';
 
 const linux = process.platform === 'linux';
 const windows = process.platform === 'win32';
@@ -35,9 +35,9 @@ export class ProcessTree {
   }
 
   /** What Ctrl-C would do. Windows has no such signal to send, so there it kills. */
-  interrupt(leader: number, hasKeeper = false): void {
+  interrupt(leader: number): void {
     if (windows) return void this.kill(leader);
-    for (const group of hasKeeper ? childrenOf(leader) : [leader]) signalProcess(-group, 'SIGINT');
+    signalProcess(-leader, 'SIGINT');
   }
 
   /** Kills a command that is still running. */

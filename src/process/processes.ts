@@ -27,10 +27,6 @@ export function findProcesses(
     });
 }
 
-export function childrenOf(pid: number): number[] {
-  return findProcesses('status', (status) => status.includes(`\nPPid:\t${pid}\n`));
-}
-
 /** Kills what `find` returns, again until no new process turns up, since they may be forking. */
 export async function killAll(find: () => number[]): Promise<void> {
   const killed = new Set<number>();

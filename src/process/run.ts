@@ -1,97 +1,79 @@
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { accessSync, constants } from 'node:fs';
 import { $, type Options, type ProcessPromise } from 'zx/core';
+import type { Command } from './command.js';
 import { ProcessTree } from './process-tree.js';
-import type { Command, Launch, Ran, RunOptions, Sandbox } from './command.js';
+import { STDERR_CHARACTERS, type Ended, type Streams } from './shell.js';
 import { Tail } from './tail.js';
 
-export type { Ran, RunOptions };
-
-const MAX_STDOUT_MB = 64;
-const STDERR_CHARACTERS = 64_000;
 /** From the interrupt to the kill. */
 const GRACE_MS = 2000;
 /** How long a stray that could not be found may hold the output open. */
 const DRAIN_MS = 500;
 
-/**
- * Runs one command to its end, and leaves nothing of it running. A non-zero exit, a time-out and an
- * abort all resolve. Stopping interrupts first, so that the program can say its last words.
- */
-export async function run(
-  sandbox: Sandbox,
-  command: Command,
-  options: RunOptions = {},
-): Promise<Ran> {
-  const { signal, timeoutMs } = options;
-  const program = command.argv[0];
-  const notRun = { exitCode: null, stdout: '', stderr: '', timedOut: false };
-  if (signal?.aborted) return notRun;
-  const launch = sandbox.confine(command);
-  if (!existsSync(launch.cwd)) {
-    // As in a sandbox, where only the command itself can tell.
-    return { ...notRun, exitCode: 1, stderr: `Cannot run ${program}: no folder ${launch.cwd}\n` };
-  }
-
+/** Runs one command on this host, with no variables but its own, and leaves nothing of it running. */
+export async function run(command: Command, streams: Streams): Promise<Ended> {
+  const refusal = refuseFolder(command);
+  if (refusal) return refusal;
   const tree = new ProcessTree();
-  const started = start(launch, tree, options.input);
-  const { child, pid } = started;
-  if (!child || pid === undefined) {
+  const started = start(command, tree, streams.input);
+  if (!started.child || started.pid === undefined) {
     const { cause } = await started;
-    throw new Error(`Could not start ${program} in ${launch.cwd}: ${cause?.message}`, { cause });
-  }
-
-  const timers: NodeJS.Timeout[] = [];
-  const after = (ms: number, act: () => void) => timers.push(setTimeout(act, ms));
-  let stoppable = true;
-  const stop = () => {
-    if (!stoppable) return;
-    stoppable = false;
-    tree.interrupt(pid, launch.hasKeeper);
-    after(GRACE_MS, () => void tree.kill(pid));
-  };
-  let timedOut = false;
-  if (timeoutMs !== undefined) {
-    after(timeoutMs, () => {
-      timedOut = stoppable;
-      stop();
+    throw new Error(`Could not start ${command.argv[0]} in ${command.cwd}: ${cause?.message}`, {
+      cause,
     });
   }
-  signal?.addEventListener('abort', stop);
+  return follow(started.child, started.pid, tree, streams);
+}
 
-  const stdout = new Tail(options.keepLast ?? Infinity);
-  const stderr = new Tail(STDERR_CHARACTERS);
-  const take = options.onStdout ?? keepIn(stdout, program, options.keepLast !== undefined);
-  const failures: unknown[] = [];
+/** A command that has no folder to run in fails, as it would after `cd` in a script. */
+export function refuseFolder({ argv, cwd }: Command): Ended | undefined {
+  try {
+    accessSync(cwd, constants.X_OK);
+  } catch {
+    return { exitCode: 1, stderr: `Cannot run ${argv[0]}: no folder ${cwd}\n`, stopped: false };
+  }
+}
+
+/** Stopping interrupts first, so that the program can say its last words. */
+export async function follow(
+  child: ChildProcess,
+  pid: number,
+  tree: Pick<ProcessTree, 'interrupt' | 'kill' | 'sweep'>,
+  { signal, onStdout }: Streams,
+): Promise<Ended> {
+  let timer: NodeJS.Timeout | undefined;
+  const stop = () => {
+    tree.interrupt(pid);
+    timer = setTimeout(() => void tree.kill(pid), GRACE_MS);
+  };
+  signal.addEventListener('abort', stop);
+
+  let exited = false;
   child.stdout?.on('data', (chunk: Buffer) => {
-    try {
-      if (failures.length === 0) take(chunk);
-    } catch (error) {
-      failures.push(error);
-      stop();
-    }
+    // What is left after the exit must be read within DRAIN_MS, however slow the reader is.
+    if (!exited) child.stdout?.pause();
+    void onStdout(chunk).then(() => child.stdout?.resume());
   });
+  const stderr = new Tail(STDERR_CHARACTERS);
   child.stderr?.on('data', (chunk: Buffer) => stderr.add(chunk));
   // A program need not read its input.
   child.stdin?.on('error', () => {});
-  const end = () => {
-    stop();
-    return started;
-  };
-  sandbox.running?.add(end);
+  const closed = new Promise((resolve) => child.once('close', resolve));
 
   await once(child, 'exit');
-  stoppable = false;
-  signal?.removeEventListener('abort', stop);
-  timers.forEach(clearTimeout);
+  exited = true;
+  const stopped = signal.aborted;
+  signal.removeEventListener('abort', stop);
+  clearTimeout(timer);
+  child.stdout?.resume();
   await tree.sweep(pid);
-  after(DRAIN_MS, () => setImmediate(() => child.stdio.forEach((stream) => stream?.destroy())));
-  await started;
-  timers.forEach(clearTimeout);
-  sandbox.running?.delete(end);
-
-  if (failures.length > 0) throw failures[0];
-  return { exitCode: child.exitCode, stdout: stdout.text(), stderr: stderr.text(), timedOut };
+  const cut = () => child.stdio.forEach((stream) => stream?.destroy());
+  timer = setTimeout(() => setImmediate(cut), DRAIN_MS);
+  await closed;
+  clearTimeout(timer);
+  return { exitCode: child.exitCode, stderr: stderr.text(), stopped };
 }
 
 /** Makes any text one word for a POSIX shell. */
@@ -99,21 +81,8 @@ export function shellQuote(word: string): string {
   return `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-function keepIn(tail: Tail, program: string | undefined, bounded: boolean) {
-  let bytes = 0;
-  return (chunk: Buffer) => {
-    bytes += chunk.length;
-    if (!bounded && bytes > MAX_STDOUT_MB * 1e6) {
-      throw new Error(
-        `${program} was stopped: it printed more than the limit of ${MAX_STDOUT_MB} MB.`,
-      );
-    }
-    tail.add(chunk);
-  };
-}
-
 /** Sets every option that a `ZX_` variable could otherwise change. */
-function start(launch: Launch, tree: ProcessTree, input: string | undefined): ProcessPromise {
+function start(command: Command, tree: ProcessTree, input: Streams['input']): ProcessPromise {
   const stdin = input ? 'pipe' : 'ignore';
   // sh starts faster than bash and reads no .bashrc. Git Bash must be told not to read it, and not
   // to rewrite arguments that look like paths.
@@ -121,13 +90,13 @@ function start(launch: Launch, tree: ProcessTree, input: string | undefined): Pr
     process.platform === 'win32'
       ? {
           shell: 'bash',
-          env: { SHLVL: '1', MSYS2_ARG_CONV_EXCL: '*', ...launch.env },
+          env: { SHLVL: '1', MSYS2_ARG_CONV_EXCL: '*', ...command.env },
           detached: false,
           stdio: [stdin, 'pipe', 'pipe'],
         }
       : {
           shell: '/bin/sh',
-          env: launch.env,
+          env: { ...command.env },
           detached: true,
           stdio: [stdin, 'pipe', 'pipe', 'pipe'],
         };
@@ -135,7 +104,7 @@ function start(launch: Launch, tree: ProcessTree, input: string | undefined): Pr
   const nowhere = Object.assign([], { push: () => 0 });
   return $({
     ...platform,
-    cwd: launch.cwd,
+    cwd: command.cwd,
     input,
     prefix: tree.prelude(),
     postfix: '',
@@ -145,5 +114,5 @@ function start(launch: Launch, tree: ProcessTree, input: string | undefined): Pr
     timeout: 0,
     preferLocal: false,
     nothrow: true,
-  })`exec ${launch.argv}`;
+  })`exec ${command.argv}`;
 }

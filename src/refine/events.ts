@@ -1,26 +1,15 @@
-import type { Ending } from '../agent/agent.js';
-import type { AgentEvent } from '../agent/events.js';
-import type { LoopOutcome } from './loop.js';
-import type { Outcome } from './outcome.js';
+import type { CallEvent } from '../agent/call.js';
 import type { Loss, Match } from '../core/tournament.js';
+import type { CommandEvent } from '../jobs/job.js';
+import type { LoopOutcome, Outcome } from './outcome.js';
 
 /** All that a loop or a tournament reports, as plain JSON data. Any string may be untrusted. */
-export type RefineEvent = (AgentEvent | StepEvent | StageEvent) & {
+export type RefineEvent = (CallEvent | CommandEvent | StageEvent) & {
   /** Tells apart the steps that run at once: a candidate's name, or the two that a judge sees. */
   actor?: string;
+  /** At the start of a candidate's call or command: its branch. */
+  branch?: string;
 };
-
-type StepEvent =
-  | { type: 'agent-start'; branch?: string }
-  | {
-      type: 'agent-end';
-      ending: Ending<unknown>['kind'];
-      reason?: string;
-      costUsd?: number;
-      ms: number;
-    }
-  | { type: 'command-start'; command: string; branch?: string }
-  | { type: 'command-end'; command: string; passed: boolean; output: string; ms: number };
 
 type StageEvent =
   | { type: 'iteration'; number: number; of: number }
@@ -32,3 +21,10 @@ type StageEvent =
   | { type: 'verdict'; match: Match; reason: string }
   | { type: 'loop-end'; outcome: LoopOutcome }
   | { type: 'tournament-end'; outcome: Outcome };
+
+export type OnEvent = (event: RefineEvent) => void;
+
+/** Marks the events of one actor's steps as that actor's. */
+export function eventsOf(onEvent: OnEvent, actor: string, branch?: string): OnEvent {
+  return (event) => onEvent({ actor, ...(event.type.endsWith('-start') && { branch }), ...event });
+}

@@ -1,9 +1,18 @@
-import type { Arena } from './arena.js';
+import type { Agent } from '../agent/agent.js';
+import { callAgent } from '../agent/call.js';
+import type { Bracket } from './bracket.js';
 import { JUDGE_RETRIES } from './defaults.js';
 import { standing, type Committed, type Match, type Opinion } from '../core/tournament.js';
 import { comparePrompt, verdictSchema, type Submission } from './prompts.js';
-import { callAgent, together } from './steps.js';
+import { eventsOf } from './events.js';
 import { submissionOf } from './submission.js';
+import { together, unlessStopped } from './waiting.js';
+
+/** The judges read a checkout of the base, so that their folder favours neither side. */
+interface Judge {
+  agent: Agent;
+  cwd: string;
+}
 
 interface Side {
   candidate: Committed;
@@ -11,29 +20,46 @@ interface Side {
 }
 
 /** Has the standing candidates meet in pairs, all pairs at once, until one is left. */
-export async function knockOut(arena: Arena, round: number, incumbent: Committed): Promise<void> {
-  const { options, progress } = arena;
+export async function knockOut(
+  bracket: Bracket,
+  round: number,
+  incumbent: Committed,
+): Promise<void> {
+  const { options, progress } = bracket;
   const entrants = standing(progress);
-  if (entrants.length < 2 || arena.interruption) return;
+  if (entrants.length < 2 || bracket.interruption) return;
 
   const sides = new Map<string, Side>();
   await together(
     entrants.map(async (candidate) => {
-      const submission = await submissionOf(options, candidate, incumbent);
+      const submission = await submissionOf(bracket.git, options.base, candidate, incumbent);
       sides.set(candidate.name, { candidate, submission });
     }),
   );
 
+  const base = { commit: options.base, worktree: 'candidates/base' };
+  const judging = options.pipeline
+    .with({ setup: [], subfolder: '' })
+    .write(base, async (agent, { cwd }) => {
+      await playMatches(bracket, round, sides, { agent, cwd });
+      return undefined;
+    });
+  await unlessStopped(options, judging);
+}
+
+async function playMatches(
+  bracket: Bracket,
+  round: number,
+  sides: Map<string, Side>,
+  judge: Judge,
+) {
+  const { options, progress } = bracket;
   const undecided = () => progress.matches.filter(({ winner }) => !winner);
-  while (standing(progress).length > 1 && !arena.interruption) {
+  while (standing(progress).length > 1 && !bracket.interruption) {
     if (undecided().length === 0) progress.matches.push(...draw(standing(progress), round));
     const matches = undecided();
     const share = options.budgetLeft() / (2 * matches.length);
-    await together(
-      matches.map((match) =>
-        play(arena, match, sideOf(sides, match.holder), sideOf(sides, match.rival), share),
-      ),
-    );
+    await together(matches.map((match) => play(bracket, judge, match, sides, share)));
   }
 }
 
@@ -53,21 +79,29 @@ function draw(entrants: Committed[], round: number): Match[] {
   });
 }
 
-async function play(arena: Arena, match: Match, holder: Side, rival: Side, share: number) {
+async function play(
+  bracket: Bracket,
+  judge: Judge,
+  match: Match,
+  sides: Map<string, Side>,
+  share: number,
+) {
+  const [holder, rival] = [sideOf(sides, match.holder), sideOf(sides, match.rival)];
   await together(
     match.opinions.map((opinion) => {
       const [a, b] = opinion.a === match.holder ? [holder, rival] : [rival, holder];
-      return ask(arena, opinion, comparePrompt(arena.options, a.submission, b.submission), share);
+      const prompt = comparePrompt(bracket.options, a.submission, b.submission);
+      return ask(bracket, judge, opinion, prompt, share);
     }),
   );
-  if (arena.interruption && match.opinions.some(({ verdict }) => !verdict)) return;
+  if (bracket.interruption && match.opinions.some(({ verdict }) => !verdict)) return;
 
   const { upset, reason } = decide(match);
   const [winner, loser] = upset ? [rival, holder] : [holder, rival];
   match.winner = winner.candidate.name;
   loser.candidate.lost = { kind: 'outranked', reason };
-  arena.options.onEvent({ type: 'verdict', match: structuredClone(match), reason });
-  await arena.save();
+  bracket.options.onEvent({ type: 'verdict', match: structuredClone(match), reason });
+  await bracket.save();
 }
 
 /** Order alone sways a model, so a verdict counts only if it holds both ways round. */
@@ -83,14 +117,20 @@ function decide({ holder, rival, opinions }: Match): { upset: boolean; reason: s
   return { upset, reason: `The judge preferred ${upset ? rival : holder} in both orders` };
 }
 
-async function ask(arena: Arena, opinion: Opinion, prompt: string, share: number): Promise<void> {
-  const { options } = arena;
+async function ask(
+  bracket: Bracket,
+  { agent, cwd }: Judge,
+  opinion: Opinion,
+  prompt: string,
+  share: number,
+): Promise<void> {
+  const { options } = bracket;
   const { judgeRetries = JUDGE_RETRIES, compare } = options;
-  const cwd = await arena.judgesFolder();
-  const actor = { actor: `${opinion.a} vs ${opinion.b}` };
   let budgetUsd = share;
-  while (!opinion.verdict && opinion.attempts <= judgeRetries && !arena.interruption) {
-    const { ending, costUsd } = await callAgent(options, actor, {
+  while (!opinion.verdict && opinion.attempts <= judgeRetries && !bracket.interruption) {
+    const { ending, costUsd } = await callAgent(agent, {
+      signal: options.signal,
+      onEvent: eventsOf(options.onEvent, `${opinion.a} vs ${opinion.b}`),
       prompt,
       cwd,
       systemPrompt: compare?.systemPrompt,
@@ -101,12 +141,12 @@ async function ask(arena: Arena, opinion: Opinion, prompt: string, share: number
     });
     budgetUsd -= costUsd;
     opinion.costUsd += costUsd;
-    if (!arena.interruptedBy(ending)) opinion.attempts++;
+    if (!bracket.interruptedBy(ending)) opinion.attempts++;
     if (ending.kind === 'finished') {
       const { worse, reason } = ending.answer;
       opinion.verdict = { worse: worse === 'A' ? opinion.a : opinion.b, reason };
     }
-    await arena.save();
+    await bracket.save();
     if (ending.kind === 'over-budget') return;
   }
 }

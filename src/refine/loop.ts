@@ -1,31 +1,23 @@
-import type { SystemPrompts } from './options.js';
+import type { Agent } from '../agent/agent.js';
+import { callAgent, whyUnfinished } from '../agent/call.js';
 import { totalCost } from '../core/tournament.js';
+import { runCommand } from '../jobs/commands.js';
+import type { Shell } from '../process/command.js';
+import type { RefineOptions, SystemPrompts } from './options.js';
+import type { Iteration, LoopOutcome } from './outcome.js';
 import { loopPrompt } from './prompts.js';
-import { callAgent, failingCommands, sleep, whyUnfinished, type Workshop } from './steps.js';
+import { sleep, unlessStopped } from './waiting.js';
 
-export interface LoopOptions extends Workshop, SystemPrompts {
+export interface LoopOptions extends RefineOptions, SystemPrompts {
+  agent: Agent;
+  shell: Shell;
   prompt: string;
   cwd: string;
   iterations: number;
   verify: string[];
-  sleepMs?: number;
 }
 
-export interface Iteration {
-  result: 'done' | 'verified' | 'failed-verify' | 'failed' | 'unfinished';
-  reason: string;
-  costUsd: number;
-}
-
-export interface LoopOutcome {
-  ending: 'finished' | 'verified' | 'out-of-budget' | 'stopped';
-  /** No iteration failed, and the verify commands, if there are any, passed in the end. */
-  succeeded: boolean;
-  iterations: Iteration[];
-  costUsd: number;
-}
-
-/** Runs one prompt again and again, each time in a new conversation. */
+/** Runs one prompt again and again in a person's own folder, each time in a new conversation. */
 export async function runLoop(options: LoopOptions): Promise<LoopOutcome> {
   const iterations: Iteration[] = [];
   const ending = await iterate(options, iterations);
@@ -39,16 +31,17 @@ export async function runLoop(options: LoopOptions): Promise<LoopOutcome> {
 }
 
 async function iterate(options: LoopOptions, played: Iteration[]): Promise<LoopOutcome['ending']> {
-  const { cwd, verify, signal, budgetLeft, systemPrompt, appendSystemPrompt } = options;
+  const { agent, cwd, verify, signal, onEvent, budgetLeft, systemPrompt, appendSystemPrompt } =
+    options;
   let prompt = options.prompt;
   for (let number = 1; number <= options.iterations; number++) {
     if (budgetLeft() <= 0) return 'out-of-budget';
-    if (number > 1) await sleep(options, options.sleepMs);
+    if (number > 1) await sleep(options);
     if (signal?.aborted) return 'stopped';
 
-    options.onEvent({ type: 'iteration', number, of: options.iterations });
+    onEvent({ type: 'iteration', number, of: options.iterations });
     const request = { prompt, cwd, systemPrompt, appendSystemPrompt, budgetUsd: budgetLeft() };
-    const { ending, costUsd } = await callAgent(options, {}, request);
+    const { ending, costUsd } = await callAgent(agent, { ...request, signal, onEvent });
     const record = (result: Iteration['result'], reason = '') =>
       played.push({ result, reason, costUsd });
 
@@ -58,7 +51,7 @@ async function iterate(options: LoopOptions, played: Iteration[]): Promise<LoopO
     } else if (verify.length === 0) {
       record('done');
     } else {
-      const failing = await failingCommands(options, {}, cwd, verify);
+      const failing = await unlessStopped(options, failingCommands(options));
       if (failing?.length === 0) {
         record('verified');
         return 'verified';
@@ -69,4 +62,12 @@ async function iterate(options: LoopOptions, played: Iteration[]): Promise<LoopO
     if (signal?.aborted) return 'stopped';
   }
   return 'finished';
+}
+
+async function failingCommands(options: LoopOptions) {
+  const results = [];
+  for (const command of options.verify) {
+    results.push(await runCommand(options.shell, options.cwd, command, options));
+  }
+  return results.filter(({ passed }) => !passed);
 }

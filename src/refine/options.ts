@@ -1,22 +1,28 @@
-import type { Git } from '../git/git.js';
 import type { Progress } from '../core/tournament.js';
-import type { Workshop } from './steps.js';
+import type { Pipeline } from '../pipeline/pipeline.js';
+import type { OnEvent } from './events.js';
 
 export interface SystemPrompts {
   systemPrompt?: string;
   appendSystemPrompt?: string;
 }
 
-export interface TournamentOptions extends Workshop {
-  repository: Git;
-  /** The repository is a person's own: see `SetupOptions`. */
-  borrowed?: boolean;
-  /** Holds the worktrees. The same for every process that carries this tournament on. */
-  folder: string;
-  /** Where in a worktree the agent and the commands start, if not at its top. */
-  subfolder?: string;
-  /** Every branch whose name starts with this and a dash belongs to the tournament. */
+/** What a loop and a tournament both take. */
+export interface RefineOptions {
+  /** Dollars left, with every call that has ended taken off. `Infinity` for no cap. */
+  budgetLeft: () => number;
+  sleepMs?: number;
+  signal?: AbortSignal;
+  onEvent: OnEvent;
+}
+
+export interface TournamentOptions extends RefineOptions {
+  pipeline: Pipeline;
+  /** Whether files that a candidate never added go into its commit, beside those that it did. */
+  take: 'all' | 'everything';
+  /** A candidate's branch is `<branchPrefix>-<name>`, and is kept under `refPrefix`. */
   branchPrefix: string;
+  refPrefix: string;
 
   task: string;
   /** The commit that the task starts from. Each candidate made here is one commit on top of it. */
@@ -31,14 +37,11 @@ export interface TournamentOptions extends Workshop {
     costUsd?: number;
     failing?: { command: string; output: string }[];
   };
-  setup: string[];
-  verify: string[];
 
   rounds: number;
   challengers: number;
   /** Stop after this many rounds with no new winner. */
   patience?: number;
-  sleepMs?: number;
   /** How often to ask again when the judge gives no verdict. */
   judgeRetries?: number;
   keepBranches?: boolean;

@@ -1,5 +1,19 @@
 import { standing, totalCost, type Loss, type Match, type Progress } from '../core/tournament.js';
 
+export interface Iteration {
+  result: 'done' | 'verified' | 'failed-verify' | 'failed' | 'unfinished';
+  reason: string;
+  costUsd: number;
+}
+
+export interface LoopOutcome {
+  ending: 'finished' | 'verified' | 'out-of-budget' | 'stopped';
+  /** No iteration failed, and the verify commands, if there are any, passed in the end. */
+  succeeded: boolean;
+  iterations: Iteration[];
+  costUsd: number;
+}
+
 /** Saved progress can be resumed after either of these. */
 export type Interruption = { kind: 'stopped' } | { kind: 'unavailable'; reason: string };
 
@@ -39,6 +53,8 @@ export interface Outcome {
     message: string;
     /** The verify commands that it fails. Undefined if they have not run. */
     failing?: string[];
+    /** New files that it never added to git. */
+    leftOut?: string[];
   };
   /** The branch that keeps what a first implementation had done when it was cut short. */
   salvaged?: string;
@@ -69,6 +85,7 @@ export function outcomeOf(progress: Progress, ending: TournamentEnding): Outcome
       commit: best.commit,
       message: best.message,
       failing: best.failing?.map(({ command }) => command),
+      leftOut: best.leftOut,
     },
     salvaged: !best && first?.commit ? first.branch : undefined,
     rounds,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import { paragraphs } from '../agent/prompts/parts.js';
-import { plainText } from '../text/characters.js';
+import { commandList, failedCommand, tag } from '../agent/prompts/parts.js';
+import type { Pipeline } from '../pipeline/pipeline.js';
+import { paragraphs } from '../text/paragraphs.js';
 import { COMPARE_PROMPT, IMPROVE_PROMPT } from './defaults.js';
 import type { TournamentOptions } from './options.js';
 import type { Candidate, Progress } from '../core/tournament.js';
@@ -30,16 +31,16 @@ export function loopPrompt(prompt: string, failing: Failing): string {
   return paragraphs(prompt, ...failures('After the last attempt', failing));
 }
 
-export function implementPrompt({ task, verify }: TournamentOptions): string {
+export function implementPrompt({ task, pipeline }: TournamentOptions): string {
   return paragraphs(
     'Carry out this task in the current folder.',
     tag('task', task),
-    closing(verify),
+    closing(pipeline),
   );
 }
 
 export function improvePrompt(
-  { task, base, verify, improve }: TournamentOptions,
+  { task, base, pipeline, improve }: TournamentOptions,
   progress: Progress,
   incumbent: Candidate,
 ): string {
@@ -51,7 +52,7 @@ export function improvePrompt(
       'weaken tests to get there. If nothing is worth changing, change nothing.',
     ...failures('On the current code', incumbent.failing ?? []),
     ...lessons(progress, incumbent),
-    closing(verify),
+    closing(pipeline),
   );
 }
 
@@ -93,22 +94,15 @@ function lessons({ matches, candidates }: Progress, { name }: Candidate): string
 }
 
 function failures(when: string, failing: Failing): string[] {
-  return failing.map(
-    ({ command, output }) =>
-      `${when}, \`${command}\` fails. The end of its output:\n${tag('output', plainText(output))}`,
-  );
+  return failing.map((each) => `${when}, ${failedCommand(each)}`);
 }
 
-function closing(verify: string[]): string {
-  const commands = verify.map((command) => `\`${command}\``).join(' and ');
+function closing({ options: { verify } }: Pipeline): string {
+  const commands = commandList(verify);
   return paragraphs(
-    verify.length > 0 && `The result is checked with ${commands}, which you may run as written.`,
+    verify.length > 0 &&
+      `The result is checked in a fresh checkout with ${commands}, which you may run as written.`,
     'Leave your changes in the folder; they will be committed for you. Answer with a commit ' +
       'message for the implementation as a whole, as if it had been written in one go.',
   );
-}
-
-/** Nothing inside can close the tag. */
-function tag(name: string, text: string): string {
-  return `<${name}>\n${text.trimEnd().replaceAll(`</${name}>`, `<\\/${name}>`)}\n</${name}>`;
 }

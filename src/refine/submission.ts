@@ -1,6 +1,5 @@
-import { configEnv } from '../git/git.js';
+import { configEnv, type Git } from '../git/git.js';
 import { cut } from '../text/cut.js';
-import type { TournamentOptions } from './options.js';
 import type { Committed } from '../core/tournament.js';
 import type { Submission } from './prompts.js';
 import { weakenedTests } from './weakened-tests.js';
@@ -14,7 +13,8 @@ const READ_LIMIT = 16_000_000;
 
 /** Gathers what the judge is shown of a candidate. None of it says which one is the incumbent. */
 export async function submissionOf(
-  { repository, base }: TournamentOptions,
+  git: Git,
+  base: string,
   candidate: Committed,
   incumbent: Committed,
 ): Promise<Submission> {
@@ -22,7 +22,7 @@ export async function submissionOf(
   const diffFrom = async (commit: string) => {
     const env = configEnv({ 'core.quotePath': 'false', 'core.bigFileThreshold': '5m' });
     const args = ['diff-tree', '--patch', '--find-renames', commit, candidate.commit];
-    return (await repository(args, { env, keepLast: READ_LIMIT })).split(/^(?=diff --git )/m);
+    return (await git(args, { env, keepLast: READ_LIMIT })).split(/^(?=diff --git )/m);
   };
   const files = await diffFrom(base);
   // A test that the incumbent added and a challenger dropped leaves no trace against the base.

@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { Arena } from './arena.js';
+import { Bracket } from './bracket.js';
 import { planRound } from './budget.js';
 import { build } from './candidate.js';
 import { knockOut } from './knockout.js';
@@ -7,7 +7,7 @@ import type { TournamentOptions } from './options.js';
 import { outcomeOf, type Outcome, type TournamentEnding } from './outcome.js';
 import { standing, type Candidate, type Committed } from '../core/tournament.js';
 import { implementPrompt, improvePrompt } from './prompts.js';
-import { sleep, together } from './steps.js';
+import { sleep, together } from './waiting.js';
 
 /**
  * Improves an implementation in rounds of challengers, or carries on from saved progress. It leaves
@@ -16,59 +16,61 @@ import { sleep, together } from './steps.js';
 export async function runTournament(options: TournamentOptions): Promise<Outcome> {
   // Every parallel call listens to the signal, which Node would take for a leak.
   if (options.signal) setMaxListeners(Infinity, options.signal);
-  const arena = new Arena(options);
+  const bracket = new Bracket(options);
   let ending: TournamentEnding;
   try {
-    ending = await play(arena);
+    ending = await play(bracket);
   } catch (error) {
-    await arena.tidy().catch(() => {});
+    await bracket.tidy().catch(() => {});
     throw error;
   }
-  await arena.tidy();
-  const outcome = outcomeOf(arena.progress, ending);
+  await bracket.tidy();
+  const outcome = outcomeOf(bracket.progress, ending);
   options.onEvent({ type: 'tournament-end', outcome });
   return outcome;
 }
 
-async function play(arena: Arena): Promise<TournamentEnding> {
-  const { options, progress } = arena;
-  const first = progress.candidates[0] ?? (await enterFirst(arena));
-  await build(arena, first, {
+async function play(bracket: Bracket): Promise<TournamentEnding> {
+  const { options, progress } = bracket;
+  const first = progress.candidates[0] ?? (await enterFirst(bracket));
+  await build(bracket, first, {
     ...options.implement,
     prompt: implementPrompt(options),
     budgetUsd: options.budgetLeft(),
   });
 
   for (;;) {
-    if (arena.interruption) return arena.interruption;
+    if (bracket.interruption) return bracket.interruption;
     const [best] = standing(progress);
     if (!best) return { kind: 'failed', reason: first.lost?.reason ?? 'It did not finish' };
 
     const round = progress.roundsPlayed + 1;
     if (!progress.candidates.some((candidate) => candidate.round === round)) {
-      const ending = reasonToStop(arena, best);
+      const ending = reasonToStop(bracket, best);
       if (ending) return ending;
-      if (round > 1) await sleep(options, options.sleepMs);
-      if (arena.interruption) return arena.interruption;
-      for (let n = 1; n <= options.challengers; n++) arena.enter(`r${round}c${n}`, round);
+      if (round > 1) await sleep(options);
+      if (bracket.interruption) return bracket.interruption;
+      for (let n = 1; n <= options.challengers; n++) bracket.enter(`r${round}c${n}`, round);
     }
-    await playRound(arena, round, best);
+    await playRound(bracket, round, best);
   }
 }
 
-async function enterFirst(arena: Arena): Promise<Candidate> {
-  const { incumbent, repository, rounds, verify, onEvent } = arena.options;
-  const first = arena.enter('first', 0);
+async function enterFirst(bracket: Bracket): Promise<Candidate> {
+  const { incumbent, rounds, onEvent } = bracket.options;
+  const first = bracket.enter('first', 0);
   if (incumbent) {
-    const { commit, message, failing = verify.length === 0 ? [] : undefined } = incumbent;
-    await repository(['update-ref', `refs/heads/${first.branch}`, commit]);
-    return Object.assign(first, { commit, message, failing });
-  }
-  onEvent({ type: 'round', number: 0, of: rounds, branch: first.branch });
+    await bracket.keep(first, incumbent.commit);
+    first.message = incumbent.message;
+    first.failing = incumbent.failing;
+  } else onEvent({ type: 'round', number: 0, of: rounds, branch: first.branch });
   return first;
 }
 
-function reasonToStop({ options, progress }: Arena, best: Committed): TournamentEnding | undefined {
+function reasonToStop(
+  { options, progress }: Bracket,
+  best: Committed,
+): TournamentEnding | undefined {
   const { rounds, patience = Infinity, challengers, incumbent } = options;
   if (progress.roundsPlayed >= rounds) return { kind: 'finished' };
   if (progress.roundsPlayed - best.round >= patience) return { kind: 'out-of-patience' };
@@ -77,24 +79,24 @@ function reasonToStop({ options, progress }: Arena, best: Committed): Tournament
   return left <= 0 || left < estimateUsd ? { kind: 'out-of-budget' } : undefined;
 }
 
-async function playRound(arena: Arena, round: number, incumbent: Committed): Promise<void> {
-  const { options, progress } = arena;
+async function playRound(bracket: Bracket, round: number, incumbent: Committed): Promise<void> {
+  const { options, progress } = bracket;
   options.onEvent({ type: 'round', number: round, of: options.rounds, branch: incumbent.branch });
 
   const challengers = progress.candidates.filter((candidate) => candidate.round === round);
   const unwritten = challengers.filter(({ commit, lost }) => !commit && !lost).length;
   const { buildingShare } = planRound(progress, unwritten, options.incumbent?.costUsd);
-  const assignment = {
+  const brief = {
     ...options.improve,
     prompt: improvePrompt(options, progress, incumbent),
     budgetUsd: (options.budgetLeft() * buildingShare) / unwritten,
     incumbent,
   };
-  await together(challengers.map((challenger) => build(arena, challenger, assignment)));
-  await knockOut(arena, round, incumbent);
-  if (arena.interruption) return;
+  await together(challengers.map((challenger) => build(bracket, challenger, brief)));
+  await knockOut(bracket, round, incumbent);
+  if (bracket.interruption) return;
 
   progress.roundsPlayed = round;
-  await arena.save();
-  await arena.tidy();
+  await bracket.save();
+  await bracket.tidy();
 }

@@ -1,8 +1,6 @@
 import { dayOf } from '../core/day.js';
-import type { Item } from '../core/record.js';
+import { addUsd } from '../core/reduce.js';
 import type { Store } from './store.js';
-
-type Spender = Pick<Item, 'spentUsd' | 'totalUsd'>;
 
 /** Every dollar passes through here. A run is charged in full up front, and refunded after. */
 export class Ledger {
@@ -24,17 +22,16 @@ export class Ledger {
    * whole of it stays charged. The caller saves the settlement, with whatever the run produced.
    */
   async spend<Run extends { costUsd: number | undefined }>(
-    spender: Spender | undefined,
     reservedUsd: number,
     run: () => Promise<Run>,
+    /** Hears each change to the day's spend, so that an item's is saved along with it. */
+    onCharge?: (usd: number) => void,
   ): Promise<Run> {
     const day = dayOf(this.now());
     const charge = (usd: number) => {
       const { spend } = this.store.state;
-      spend[day] = add(spend[day] ?? 0, usd);
-      if (!spender) return;
-      spender.spentUsd = add(spender.spentUsd, usd);
-      spender.totalUsd = add(spender.totalUsd, usd);
+      spend[day] = addUsd(spend[day] ?? 0, usd);
+      onCharge?.(usd);
     };
     charge(reservedUsd);
     this.openRuns++;
@@ -51,6 +48,3 @@ export class Ledger {
     }
   }
 }
-
-/** To a millionth of a dollar, so that a refund leaves no dust. */
-const add = (one: number, other: number) => Math.round((one + other) * 1e6) / 1e6;

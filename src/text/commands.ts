@@ -1,9 +1,6 @@
 import { isCode, nodesOf, parseMarkdown, rewrite, spanOf } from './markdown.js';
 import { visibleText } from './visible.js';
 
-const COMMANDS = ['stop', 'fix-ci', 'update'] as const;
-export type Command = (typeof COMMANDS)[number];
-
 const OUR_COMMAND = /^\/oompa\s+([\w-]+)[.!]?$/;
 /** Another bot's command has a few plain arguments. A sentence that starts with a path has more. */
 const OTHER_COMMAND = /^\/(?!oompa\b)[a-z][\w-]*(?:\s+[\w/=.-]+){0,3}(?:\s+@[\w/-]+)*$/;
@@ -12,10 +9,13 @@ const COURTESY =
   /\b(?:lgtm|sgtm|looks good(?: to me)?|thanks(?: a lot)?|thank you|thx|ty|nice(?: work)?|great(?: work)?|approved|ship it)\b|\+1\b/g;
 
 /**
- * Finds the `/oompa` commands that stand on a line of their own, outside code and quotes, and
+ * Finds the `known` commands to `/oompa` that stand on a line of their own, outside code and quotes, and
  * whether the comment says anything else that could want an answer.
  */
-export function readCommands(markdown: string): { commands: Command[]; hasProse: boolean } {
+export function readCommands(
+  markdown: string,
+  known: string[],
+): { commands: string[]; hasProse: boolean } {
   const text = visibleText(markdown);
   const tree = parseMarkdown(text);
   if (!tree) return { commands: [], hasProse: true };
@@ -31,15 +31,11 @@ export function readCommands(markdown: string): { commands: Command[]; hasProse:
     .split(/[\r\n]/)
     .map((line) => line.trim());
 
+  const commandOn = (line: string) => known.find((name) => name === OUR_COMMAND.exec(line)?.[1]);
   return {
     commands: [...new Set(lines.flatMap((line) => commandOn(line) ?? []))],
     hasProse: lines.some((line) => !commandOn(line) && isProse(line)),
   };
-}
-
-function commandOn(line: string): Command | undefined {
-  const name = OUR_COMMAND.exec(line)?.[1];
-  return COMMANDS.find((command) => command === name);
 }
 
 function isProse(line: string): boolean {

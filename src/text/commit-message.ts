@@ -15,6 +15,9 @@ export function commitMessage({ subject, body = '' }: { subject: string; body?: 
   return tidyMessage(`${subject.replace(/\s+/g, ' ')}\n\n${body}`, DEFAULT_SUBJECT);
 }
 
+export const mergeMessage = (branch: string) =>
+  `Merge ${branch} into this branch\n\nThis brings the pull request up to date.`;
+
 /**
  * Makes a message fit to push: a subject of 10 to 72 characters with no trailing period, a blank
  * line, and a body wrapped at 72 that speaks for nobody and triggers nothing. A message that is

@@ -1,8 +1,7 @@
 import type { Agent, AgentRequest, AgentRun, Ending } from '../agent/agent.js';
-import type { Context } from './task.js';
-import { issueLeft } from './view.js';
-
-const MAX_WAIT_MS = 3_600_000;
+import { issueLeft } from '../core/view.js';
+import type { Context } from './context.js';
+import { MODEL } from './pauses.js';
 
 export function budgetLeft(context: Context): number {
   return Math.min(issueLeft(context), context.services.ledger.dayLeft);
@@ -10,29 +9,38 @@ export function budgetLeft(context: Context): number {
 
 /** The only way to the model for an item: within the caps, through the ledger, and with no secrets. */
 export function paidAgent(context: Context, agent: Agent): Agent {
-  const { item, services, log } = context;
-  const { ledger, provider, secrets, settings } = services;
+  const { ledger, settings } = context.services;
   return async <Answer>(request: AgentRequest<Answer>): Promise<AgentRun<Answer>> => {
     const asked = request.budgetUsd ?? Infinity;
     const budgetUsd = Math.min(asked, settings.runBudget, budgetLeft(context));
     if (budgetUsd <= 0) return { ending: { kind: 'over-budget' }, costUsd: 0, session: undefined };
 
-    const run = await ledger.spend(item, budgetUsd, () => agent({ ...request, budgetUsd }));
-    let ending = JSON.parse(JSON.stringify(run.ending), (_, value: unknown) =>
-      typeof value === 'string' ? secrets.redact(value) : value,
+    const run = await ledger.spend(
+      budgetUsd,
+      () => agent({ ...request, budgetUsd }),
+      (usd) => context.note({ type: 'charged', usd }),
+    );
+    const redacted = JSON.parse(JSON.stringify(run.ending), (_, value: unknown) =>
+      typeof value === 'string' ? context.redact(value) : value,
     ) as Ending<Answer>;
-    if (ending.kind === 'rejected') {
-      ending = { ...ending, kind: (await provider.probe()) ? 'failed' : 'unavailable' };
-    }
-    if (ending.kind === 'unavailable') {
-      provider.shutFor(ending.reason);
-      // If the model fails only on this item, then it must not keep the others waiting.
-      const waitMs = Math.min((2 ** item.outages++ - 1) * 2 * settings.pollIntervalMs, MAX_WAIT_MS);
-      item.retryAt = services.now() + waitMs;
-    } else if (ending.kind !== 'stopped') {
-      Object.assign(item, { outages: 0, retryAt: undefined });
-    }
-    log.info({ ending: ending.kind, costUsd: run.costUsd }, 'The run has ended');
+    const ending = await blame(context, redacted);
+    context.log.info({ ending: ending.kind, costUsd: run.costUsd }, 'The run has ended');
     return { ...run, ending };
   };
+}
+
+/** A refusal or a crash is this item's own if a trivial call succeeds. Otherwise all runs pause. */
+async function blame<Answer>(
+  { services }: Context,
+  ending: Ending<Answer>,
+): Promise<Ending<Answer>> {
+  if (ending.kind !== 'rejected' && ending.kind !== 'unavailable') return ending;
+  const { reason } = ending;
+  const crashed = ending.kind === 'unavailable' && !!ending.crashed;
+  if ((crashed || ending.kind === 'rejected') && (await services.provider.probe())) {
+    return { kind: 'failed', reason, crashed };
+  }
+  if (services.signal.aborted) return { kind: 'stopped' };
+  services.pauses.begin(MODEL, reason);
+  return { kind: 'unavailable', reason };
 }

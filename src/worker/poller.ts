@@ -1,77 +1,85 @@
 import type { Repository } from '../github/repository.js';
 import { itemKey, type Item } from '../core/record.js';
-import { hasDayMoney } from './holds.js';
-import { moneyOf } from './services.js';
-import type { Trackers } from './trackers.js';
+import { hasDayMoney } from '../core/waits.js';
+import { MODEL } from './pauses.js';
+import { mayPostIn, moneyOf } from './services.js';
+import type { Reconciler } from './reconciler.js';
 
-/** Compares each item's pulse with the last that was acted on, and wakes those that differ. */
+/** Compares each item's fingerprint with the last that was acted on, and wakes those that differ. */
 export class Poller {
-  /** The pulses of labelled items that have no record, and need nothing, by repository. */
+  /** The fingerprints of labelled items that have no record, and need nothing, by repository. */
   private readonly ignored = new Map<number, Map<number, string>>();
   /** Issues with a pull request of ours that are still to be looked at, by repository. */
-  private readonly strays = new Map<number, Set<number>>();
+  private readonly untrackedPulls = new Map<number, Set<number>>();
 
-  constructor(private readonly trackers: Trackers) {}
+  constructor(private readonly reconciler: Reconciler) {}
 
   /** The repositories must be of one installation. */
   async poll(repositories: Repository[]): Promise<void> {
-    const { github, store, log } = this.trackers.services;
-    const { items, pauses } = store.state;
+    const { services } = this.reconciler;
+    const { github, store, pauses } = services;
     const tracked = ({ id }: Repository) =>
-      Object.values(items).filter((item) => item.repository.id === id);
-    for (const polled of await github.poll(repositories, tracked)) {
-      const { repository } = polled;
+      Object.values(store.state.items).filter((item) => item.repository.id === id);
+    const mayPost = (repository: Repository) => mayPostIn(services, repository);
+    for (const polled of await github.poll(repositories, { tracked, mayPost })) {
+      const { id, fullName } = polled.repository;
       if ('problem' in polled) {
-        if (pauses[repository.fullName] !== polled.problem) {
-          log.error(`${repository.fullName} is paused. ${polled.problem}`);
-        }
-        pauses[repository.fullName] = polled.problem;
+        pauses.begin(fullName, polled.problem);
         continue;
       }
-      delete pauses[repository.fullName];
-      for (const item of tracked(repository)) item.repository.name = repository.fullName;
-      this.wakeChanged(repository, polled.pulses);
+      if (polled.error) pauses.begin(fullName, polled.error);
+      else {
+        pauses.end(fullName);
+        store.state.repositories[id] = { publish: polled.settings.publish };
+      }
+      this.wakeChanged(polled.repository, polled.fingerprints);
     }
   }
 
   /** Once for each repository: finds the pull requests that a lost state no longer lists. */
   async recover(repository: Repository): Promise<void> {
-    const { github, store } = this.trackers.services;
-    const numbers = this.strays.get(repository.id) ?? (await github.issuesWithPulls(repository));
-    const strays = new Set(numbers);
-    this.strays.set(repository.id, strays);
-    for (const number of strays) {
+    const { github, store } = this.reconciler.services;
+    const numbers =
+      this.untrackedPulls.get(repository.id) ?? (await github.issuesWithPulls(repository));
+    const untrackedPulls = new Set(numbers);
+    this.untrackedPulls.set(repository.id, untrackedPulls);
+    for (const number of untrackedPulls) {
       const key = itemKey(repository.id, number);
-      if (store.state.items[key]) strays.delete(number);
-      else if (!this.trackers.isBusy(key))
-        void this.trackers.wake(repository, number).then((done) => done && strays.delete(number));
+      if (store.state.items[key]) untrackedPulls.delete(number);
+      else if (!this.reconciler.isBusy(key))
+        void this.reconciler
+          .wake(repository, number)
+          .then((done) => done && untrackedPulls.delete(number));
     }
   }
 
-  private wakeChanged(repository: Repository, pulses: Map<number, string>): void {
+  private wakeChanged(repository: Repository, fingerprints: Map<number, string>): void {
     const before = this.ignored.get(repository.id);
     const ignored = new Map<number, string>();
     this.ignored.set(repository.id, ignored);
-    for (const [number, pulse] of pulses) {
+    for (const [number, fingerprint] of fingerprints) {
       const key = itemKey(repository.id, number);
-      const item = this.trackers.services.store.state.items[key];
+      const item = this.reconciler.services.store.state.items[key];
       if (item) {
-        if (this.isDue(item, key, pulse)) void this.trackers.wake(repository, number);
-      } else if (before?.get(number) === pulse) {
-        ignored.set(number, pulse);
+        const renamed = item.repository.name !== repository.fullName;
+        if (renamed || this.isDue(item, key, fingerprint))
+          void this.reconciler.wake(repository, number);
+      } else if (before?.get(number) === fingerprint) {
+        ignored.set(number, fingerprint);
       } else {
-        void this.trackers.wake(repository, number).then((resting) => {
-          if (resting) ignored.set(number, pulse);
+        void this.reconciler.wake(repository, number).then((resting) => {
+          if (resting) ignored.set(number, fingerprint);
         });
       }
     }
   }
 
-  private isDue({ seen, phase }: Item, key: string, pulse: string): boolean {
-    if (seen?.pulse !== pulse) return true;
-    if (seen.resting || this.trackers.isBusy(key)) return false;
+  private isDue({ seen, phase, failures }: Item, key: string, fingerprint: string): boolean {
+    const { services } = this.reconciler;
+    if (failures.read && services.now() <= failures.read.retryAt) return false;
+    if (seen?.fingerprint !== fingerprint) return true;
+    if (seen.resting || this.reconciler.isBusy(key)) return false;
     // A long queue is not read over and over while nothing in it could start.
-    const { services } = this.trackers;
-    return phase !== 'queued' || (!services.provider.shut && hasDayMoney(moneyOf(services)));
+    return phase !== 'queued' || (!services.pauses.has(MODEL) && hasDayMoney(moneyOf(services)));
   }
 }

@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync, renameSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, join } from 'node:path';
 import type { RefineEvent } from '../refine/events.js';
 import { keyOf } from '../core/record.js';
-import type { Context } from './task.js';
+import type { Context } from './context.js';
 
 /** At this size a transcript moves aside, in place of the one before. */
 const MAX_BYTES = 5_000_000;
@@ -12,14 +12,15 @@ export type Entry = RefineEvent & { time: string; repository: string; task?: str
 
 /** Keeps an item's events for `oompa logs`. Losing them is no reason to stop a paid run. */
 export function transcribe({ services, item, log }: Context): (event: RefineEvent) => void {
-  const path = services.disk.folder('logs', `${keyOf(item)}.jsonl`);
+  const task = services.tasks.find(({ id }) => id === item.work?.task)?.verb;
+  const path = join(services.settings.cloneDir, 'logs', `${keyOf(item)}.jsonl`);
   let warned = false;
   return (event) => {
     const time = new Date(services.now()).toISOString();
     const entry: Entry = {
       time,
       repository: item.repository.name,
-      task: item.change?.task,
+      task,
       ...event,
     };
     try {

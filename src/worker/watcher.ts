@@ -1,13 +1,13 @@
 import type { Repository } from '../github/repository.js';
 import { RECENT_COUNT } from '../github/watch.js';
-import type { Trackers } from './trackers.js';
+import type { Reconciler } from './reconciler.js';
 
 /** Spots changes between polls. It only makes the worker quick: the poll alone makes it right. */
 export class Watcher {
   /** The recent items of each repository, as last seen. */
   private readonly versions = new Map<number, Map<number, string>>();
 
-  constructor(private readonly trackers: Trackers) {}
+  constructor(private readonly reconciler: Reconciler) {}
 
   /** Notes where a repository stands before its first poll, so that nothing falls between the two. */
   async prime(repository: Repository): Promise<void> {
@@ -16,7 +16,7 @@ export class Watcher {
 
   /** Wakes the items that have changed. Returns whether there may be more than it can see. */
   async watch(repository: Repository): Promise<boolean> {
-    const { github, store, settings } = this.trackers.services;
+    const { github, store, settings } = this.reconciler.services;
     const changed = await this.readChanged(repository);
     if (changed.length === 0) return false;
     const { login, bot } = await github.self();
@@ -28,12 +28,12 @@ export class Watcher {
       const ours = pullAuthor === (bot ? `${login}[bot]` : login);
       return item?.number ?? (ours || labels.includes(settings.label.toLowerCase()) ? number : []);
     });
-    for (const number of new Set(numbers)) void this.trackers.wake(repository, number);
+    for (const number of new Set(numbers)) void this.reconciler.wake(repository, number);
     return changed.length === RECENT_COUNT;
   }
 
   private async readChanged(repository: Repository) {
-    const recent = await this.trackers.services.github.readRecent(repository);
+    const recent = await this.reconciler.services.github.readRecent(repository);
     const before = this.versions.get(repository.id);
     this.versions.set(repository.id, new Map(recent.map((item) => [item.number, item.version])));
     return recent.filter(({ number, version }) => before?.get(number) !== version);

@@ -3,18 +3,21 @@ import { batches, REPOSITORIES_PER_QUERY } from '../github/poll.js';
 import type { Repository } from '../github/repository.js';
 import { DAY_MS } from '../core/day.js';
 import { keepHouse } from './housekeeping.js';
+import { DISK, MODEL } from './pauses.js';
 import { Poller } from './poller.js';
 import { assemble, type Parts, type Services } from './services.js';
-import { Trackers } from './trackers.js';
+import { Reconciler } from './reconciler.js';
 import { Watcher } from './watcher.js';
 
 const REPOSITORIES_AT_ONCE = 8;
+/** Work goes on once the disk has this much room again. */
+const ENOUGH_BYTES = 200e6;
 
 /** The whole worker, less the timers. Neither `poll` nor `watch` waits for the work that it finds. */
 export class Worker {
   repositories: Repository[] = [];
   private readonly services: Services;
-  private readonly trackers: Trackers;
+  private readonly reconciler: Reconciler;
   private readonly poller: Poller;
   private readonly watcher: Watcher;
   private readonly requests = new PQueue({ concurrency: REPOSITORIES_AT_ONCE });
@@ -23,31 +26,38 @@ export class Worker {
 
   constructor(parts: Parts) {
     this.services = assemble(parts);
-    this.trackers = new Trackers(this.services);
-    this.poller = new Poller(this.trackers);
-    this.watcher = new Watcher(this.trackers);
+    this.reconciler = new Reconciler(this.services);
+    this.poller = new Poller(this.reconciler);
+    this.watcher = new Watcher(this.reconciler);
   }
 
   /** How often something has been left for the next poll. */
   get failures(): number {
-    return this.errors + this.trackers.failures;
+    return this.errors + this.reconciler.failures;
+  }
+
+  /** Why no poll can succeed until the operator acts, if that is so. */
+  get fault(): string | undefined {
+    return this.services.github.pauses().find(({ unhealthy }) => unhealthy)?.why;
   }
 
   async poll(): Promise<void> {
-    const { provider, settings } = this.services;
+    const { pauses, settings } = this.services;
     await this.attempt('find the repositories', () => this.discover());
     await this.forEach('watch', (repository) => this.watcher.prime(repository));
+    if (pauses.has(DISK) && !settings.dryRun)
+      await this.attempt('look at the disk', () => this.probeDisk());
     await this.pollRepositories();
     await this.forEach('list the pull requests of', (repository) =>
       this.poller.recover(repository),
     );
     await this.attempt('save the state', () => this.notePauses());
     if (settings.dryRun) return;
-    if (provider.shut) this.beside('probe the model', () => this.probe());
+    if (pauses.has(MODEL)) this.beside('probe the model', () => this.probe());
     if (this.services.now() - this.tidiedAt > DAY_MS) {
       this.tidiedAt = this.services.now();
       const served = this.repositories.map(({ id }) => id);
-      this.beside('tidy up', () => this.trackers.alone(() => keepHouse(this.trackers, served)));
+      this.beside('tidy up', () => this.reconciler.alone(() => keepHouse(this.reconciler, served)));
     }
   }
 
@@ -61,24 +71,24 @@ export class Worker {
   }
 
   idle(): Promise<void> {
-    return this.trackers.idle();
+    return this.reconciler.idle();
   }
 
   /** Call it once the signal has fired. What was under way carries on at the next start. */
   stop(): Promise<void> {
-    return this.trackers.halt();
+    return this.reconciler.halt();
   }
 
   private async discover(): Promise<void> {
-    const { items, pauses } = this.services.store.state;
+    const { store, pauses } = this.services;
     const { repositories, complete, isWithdrawn } = await this.services.github.serve();
     this.repositories = repositories;
     if (!complete) this.errors++;
-    for (const name of Object.keys(pauses).filter((each) => each.includes('/'))) {
-      if (complete && !repositories.some(({ fullName }) => fullName === name)) delete pauses[name];
+    for (const name of pauses.names.filter((each) => each.includes('/'))) {
+      if (complete && !repositories.some(({ fullName }) => fullName === name)) pauses.end(name);
     }
-    for (const item of Object.values(items)) {
-      if (isWithdrawn(item.repository)) void this.trackers.drop(item);
+    for (const [key, item] of Object.entries(store.state.items)) {
+      if (isWithdrawn(item.repository)) this.reconciler.isMissing(key);
     }
   }
 
@@ -109,11 +119,18 @@ export class Worker {
     if (await this.services.provider.probe()) await this.pollRepositories();
   }
 
+  private async probeDisk(): Promise<void> {
+    const { executor, pauses } = this.services;
+    if ((await executor.freeBytes()) >= ENOUGH_BYTES) pauses.end(DISK);
+  }
+
   private notePauses(): Promise<void> {
-    const { github, store } = this.services;
-    const { pauses } = store.state;
-    for (const name of Object.keys(pauses)) if (name.startsWith('GitHub ')) delete pauses[name];
-    for (const { what, why } of github.pauses()) pauses[what] = why;
+    const { github, store, pauses } = this.services;
+    const current = github.pauses();
+    for (const name of pauses.names.filter((each) => each.startsWith('GitHub '))) {
+      if (!current.some(({ what }) => what === name)) pauses.end(name);
+    }
+    for (const { what, why } of current) pauses.begin(what, why);
     return store.save();
   }
 
@@ -131,7 +148,7 @@ export class Worker {
   }
 
   private beside(doing: string, work: () => Promise<void>): void {
-    void this.trackers.follow(() => this.attempt(doing, work));
+    void this.reconciler.follow(() => this.attempt(doing, work));
   }
 
   private async attempt(doing: string, work: () => Promise<void>): Promise<boolean> {

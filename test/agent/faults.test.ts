@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { claudeAgent, type ClaudeOptions } from '../../src/agent/claude.js';
 import { parseDuration } from '../../src/config/duration.js';
-import { unconfined } from '../../src/process/unconfined.js';
+import { localShell } from '../../src/process/unconfined.js';
 import { replyToEach, stubClaude, type Behaviour } from '../support/stub-claude.js';
 import { tempDirectory } from '../support/temp.js';
 import { until } from '../support/until.js';
@@ -13,9 +13,9 @@ import { until } from '../support/until.js';
 async function stub(behaviour: Behaviour, options: Partial<ClaudeOptions> = {}) {
   const cwd = tempDirectory();
   const bin = await stubClaude(tempDirectory(), behaviour);
-  const sandbox = unconfined({ PATH: '/usr/bin:/bin' });
+  const shell = localShell({ PATH: '/usr/bin:/bin' });
   return {
-    agent: claudeAgent({ sandbox, bin, args: [], ...options }),
+    agent: claudeAgent({ shell, bin, args: [], ...options }),
     task: { prompt: 'Fix it', cwd },
   };
 }
@@ -53,7 +53,11 @@ test('a CLI that crashes leaves its session, its complaint and an unknown cost',
   const { agent, task } = await stub({ fault: 'crash' });
 
   expect(await agent(task)).toEqual({
-    ending: { kind: 'unavailable', reason: expect.stringContaining('The stub crashed.') },
+    ending: {
+      kind: 'unavailable',
+      reason: expect.stringContaining('The stub crashed.'),
+      crashed: true,
+    },
     costUsd: undefined,
     session: { id: expect.any(String), totalUsd: 0 },
   });
@@ -63,7 +67,11 @@ test("a missing executable is the host's fault, and costs nothing", async () => 
   const { agent, task } = await stub({}, { bin: '/no/such/claude' });
 
   expect(await agent(task)).toEqual({
-    ending: { kind: 'unavailable', reason: expect.stringContaining('/no/such/claude') },
+    ending: {
+      kind: 'unavailable',
+      reason: expect.stringContaining('/no/such/claude'),
+      crashed: true,
+    },
     costUsd: 0,
   });
 });

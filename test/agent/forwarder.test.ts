@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { afterEach, describe, expect, test } from '@jest/globals';
+import type { Provider } from '../../src/config/host.js';
 import { startForwarder, type Credential, type Forwarder } from '../../src/gateway/forwarder.js';
-import { routeFor, type Provider } from '../../src/gateway/routes.js';
+import { routeFor } from '../../src/gateway/routes.js';
 import { hang, httpError, say, startModel, type Model, type Script } from '../support/model.js';
 import { until } from '../support/until.js';
 

@@ -3,7 +3,8 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { Ajv } from 'ajv';
 import { parse } from 'yaml';
-import { EVOLVE, REPOSITORY_FILE } from '../../src/config/repository-schema.js';
+import { EVOLVE, repositoryFile } from '../../src/config/repository-schema.js';
+import { TASKS } from '../../src/tasks/index.js';
 import { hostRows, schemaText } from './generated.js';
 
 const page = readFileSync('docs/settings.md', 'utf8');
@@ -20,7 +21,7 @@ test('the reference has every host setting as it is declared', () => {
 
 test('the reference has every key of the repository file', () => {
   const keys = [
-    ...Object.keys(REPOSITORY_FILE.shape),
+    ...Object.keys(repositoryFile(TASKS).shape),
     ...Object.keys(EVOLVE.shape).map((key) => `evolve.${key}`),
   ];
   for (const key of keys) expect(rows.map(([first]) => first)).toContain(`\`${key}\``);

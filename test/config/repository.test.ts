@@ -2,14 +2,15 @@ import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { readRepositorySettings } from '../../src/config/repository.js';
+import { TASKS } from '../../src/tasks/index.js';
 
 const HOST = { publish: 'pull-request', issueBudget: 20, personalToken: false };
 const DEFAULTS = {
   instructions: '',
   setup: [],
   verify: undefined,
-  fixCi: false,
-  resolveConflicts: false,
+  switchedOn: [],
+  watches: [],
   evolve: { rounds: 0, challengers: 1 },
   publish: 'pull-request',
   signOff: false,
@@ -17,7 +18,7 @@ const DEFAULTS = {
 };
 
 const read = (own, organisation?, host = {}) =>
-  readRepositorySettings({ own, organisation }, { ...HOST, ...host });
+  readRepositorySettings({ own, organisation }, { ...HOST, ...host }, TASKS);
 
 test.each([undefined, '', '# nothing yet\n', 'verify:\n#  - make test\n'])(
   'the file %j gives the defaults',
@@ -43,8 +44,8 @@ test('every key is read, however people write it', () => {
     instructions: 'Be brief.',
     setup: ['npm ci'],
     verify: [],
-    fixCi: true,
-    resolveConflicts: true,
+    switchedOn: ['resolve-conflicts', 'fix-ci'],
+    watches: ['conflicts', 'checks'],
     evolve: { rounds: 2, challengers: 3 },
     publish: 'handoff',
     signOff: true,
@@ -53,8 +54,8 @@ test('every key is read, however people write it', () => {
 });
 
 test("a repository with no file takes its owner's, and one with a file ignores it", () => {
-  expect(read(undefined, 'fix-ci: true').settings.fixCi).toBe(true);
-  expect(read('', 'fix-ci: true').settings.fixCi).toBe(false);
+  expect(read(undefined, 'fix-ci: true').settings.switchedOn).toEqual(['fix-ci']);
+  expect(read('', 'fix-ci: true').settings.switchedOn).toEqual([]);
   expect(read('', 'wrong: [').settings).toEqual(DEFAULTS);
 });
 

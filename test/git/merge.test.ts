@@ -1,28 +1,31 @@
 import { describe, expect, test } from '@jest/globals';
-import { checkMerge, startMerge } from '../../src/git/merge.js';
+import { checkMerge } from '../../src/git/merge.js';
+import { mergeJob } from '../../src/jobs/git-job.js';
+import { jobIn } from '../jobs/job.js';
 import { makeRepository } from './repository.js';
 
 const MIDDLE = 'a\nb\nc\nd\n';
 
 /** Starts merging `theirs` into `ours`. `resolve` commits some files, and says what is wrong. */
 async function merging(first, ours, theirs) {
-  const { worktree, git, commit, base } = await makeRepository(first);
+  const repository = await makeRepository(first);
+  const { reset, git, commit, base } = repository;
   const trunk = await commit(theirs);
-  await worktree.reset(base);
+  await reset(base);
   const head = await commit(ours);
-  const merge = await startMerge(worktree, head, trunk);
+  const merge = await mergeJob(jobIn(repository, { commit: head }), trunk);
+  await git.attempt(['merge', '--no-commit', '--no-ff', trunk]);
   const resolve = async (files) => checkMerge(git, head, merge, await commit(files));
-  return { git, merge, resolve };
+  return { merge, resolve };
 }
 
 describe.each(['a.txt', 'with space/é.txt'])('a conflict in %s', (name) => {
   const file = (top, bottom) => ({ [name]: `${top}\n${MIDDLE}${bottom}\n` });
   const conflict = () => merging(file('top', 'old'), file('ours', 'old'), file('theirs', 'new'));
 
-  test('is named and left in the file, and may be settled with both sides', async () => {
-    const { git, merge, resolve } = await conflict();
+  test('is named, and may be settled with both sides', async () => {
+    const { merge, resolve } = await conflict();
     expect(merge.conflicts).toEqual([name]);
-    expect(await git(['grep', '-c', '^<<<<<<<'])).toMatch(/:1$/);
     expect(await resolve(file('ours\ntheirs', 'new'))).toBeUndefined();
   });
 

@@ -1,13 +1,11 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test } from '@jest/globals';
 import { Mirror } from '../../src/git/mirror.js';
-import { Workspace } from '../../src/git/workspace.js';
-import { unconfined } from '../../src/process/unconfined.js';
 import { startGitHub } from '../support/github/index.js';
 import { tempDirectory } from '../support/temp.js';
-import { ENV, OOMPA } from './repository.js';
+import { ENV } from './repository.js';
 
 let github, repo, remote, home, mirror, base;
 
@@ -104,53 +102,14 @@ describe('the mirror', () => {
     const left = await mirror.git(['for-each-ref', '--format=%(refname)', 'refs/items']);
     expect([left, await mirror.has(work)]).toEqual(['refs/items/12/work', true]);
   });
-});
 
-describe('a workspace', () => {
-  async function build() {
-    const sandbox = unconfined({ PATH: ENV.PATH });
-    const workspace = new Workspace(sandbox, mirror, tempDirectory(), 'ai/issue-1');
-    await workspace.build(base, OOMPA);
-    return { workspace, git: workspace.worktree.git, path: workspace.worktree.path };
-  }
-
-  test('is a clean worktree on its branch, with no objects or remote of its own', async () => {
-    const { workspace, git } = await build();
-    expect(await workspace.inspect()).toEqual({ head: base, clean: true });
-    expect(await git(['branch', '--show-current'])).toBe('ai/issue-1');
-    expect(await git(['count-objects'])).toMatch(/^0 objects/);
-    expect(await git(['remote'])).toBe('');
-    await workspace.showTrunk({ branch: 'main', commit: base });
-    expect(await git(['rev-parse', 'origin/main'])).toBe(base);
-  });
-
-  test('hands uncommitted work to the mirror as a commit', async () => {
-    const { workspace, path } = await build();
-    writeFileSync(join(path, 'b.txt'), 'new\n');
-    expect(await workspace.inspect()).toEqual({ head: base, clean: false });
-    const head = await workspace.collect('Add a file', 'refs/work');
-    expect(await mirror.git(['show', '--format=%an: %s', '--name-only', head])).toBe(
-      'Oompa: Add a file\n\nb.txt',
-    );
-  });
-
-  test('that is damaged says so, and is built anew with nothing left over', async () => {
-    const { workspace, path } = await build();
-    writeFileSync(join(path, 'scratch'), '');
-    writeFileSync(join(path, '.git'), 'nonsense');
-    expect(await workspace.inspect()).toBeUndefined();
-    await workspace.build(base, OOMPA);
-    expect(await workspace.inspect()).toEqual({ head: base, clean: true });
-    expect(existsSync(join(path, 'scratch'))).toBe(false);
-  });
-
-  test('that edits a workflow is refused by GitHub, with the reason', async () => {
-    const { workspace, path } = await build();
-    execFileSync('sh', ['-c', 'mkdir -p .github/workflows; : > .github/workflows/ci.yml'], {
-      cwd: path,
-    });
-    const to = await workspace.collect('Add a workflow', 'refs/work');
-    expect(await mirror.push(remote, { branch: 'work', from: undefined, to })).toEqual({
+  test('that pushes an edit to a workflow is refused by GitHub, with the reason', async () => {
+    const env = { GIT_INDEX_FILE: join(home, 'index') };
+    const entry = `100644,${await mirror.git(['rev-parse', `${base}:a.txt`])},.github/workflows/ci.yml`;
+    await mirror.git(['update-index', '--add', '--cacheinfo', entry], { env });
+    const tree = await mirror.git(['write-tree'], { env });
+    const to = await mirror.git(['commit-tree', tree, '-p', base, '-m', 'Add a workflow']);
+    expect(await mirror.push(remote, { branch: 'work', from: undefined, to })).toMatchObject({
       kind: 'refused',
       reason: expect.stringContaining('workflow'),
     });

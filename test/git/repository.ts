@@ -1,8 +1,8 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { gitIn } from '../../src/git/git.js';
 import { authorEnv } from '../../src/git/mirror.js';
-import { Worktree } from '../../src/git/worktree.js';
-import { unconfined } from '../../src/process/unconfined.js';
+import { localShell } from '../../src/process/unconfined.js';
 import { tempDirectory } from '../support/temp.js';
 
 export const OOMPA = { name: 'Oompa', email: 'oompa@noreply.invalid' };
@@ -12,8 +12,9 @@ type Files = Record<string, string | Buffer | null>;
 
 /** A repository with one commit, `base`. A file that is null is deleted. */
 export async function makeRepository(first: Files = { 'a.txt': 'one\n' }) {
-  const worktree = new Worktree(unconfined(ENV), tempDirectory(), 'main');
-  const { git, path } = worktree;
+  const path = tempDirectory();
+  const git = gitIn(localShell(ENV), path);
+  const reset = (to: string) => git(['reset', '--quiet', '--hard', to]);
   const commit = async (files: Files, message = 'Change some files', env = {}) => {
     for (const [name, content] of Object.entries(files)) {
       mkdirSync(dirname(join(path, name)), { recursive: true });
@@ -26,5 +27,5 @@ export async function makeRepository(first: Files = { 'a.txt': 'one\n' }) {
     return git(['rev-parse', 'HEAD']);
   };
   await git(['init', '--quiet', '--initial-branch=main']);
-  return { worktree, git, path, commit, base: await commit(first) };
+  return { reset, git, path, commit, base: await commit(first) };
 }

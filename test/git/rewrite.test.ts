@@ -51,9 +51,9 @@ describe("the agent's commits", () => {
   });
 
   test('that amend a pushed one become one new commit on top of it', async () => {
-    const { commit, rewrite, log, worktree, base } = await history();
+    const { commit, rewrite, log, reset, base } = await history();
     const pushed = await commit({ 'a.txt': 'two\n' });
-    await worktree.reset(base);
+    await reset(base);
     const amended = await commit({ 'a.txt': 'three\n' });
     const head = await rewrite(amended, { base: pushed });
     expect(await log('%P %T', head, pushed)).toEqual([`${pushed} ${await log('%T', amended)}`]);
@@ -65,12 +65,68 @@ describe("the agent's commits", () => {
     const head = await rewrite(await commit({ c: 'new' }), { squash: true });
     expect(await log('%s', head)).toEqual(['Fix the widget']);
   });
+});
 
-  test('that make a merge keep both parents, even if no file changes', async () => {
-    const { commit, rewrite, log, base } = await history();
-    const merging = await commit({});
-    expect(await log('%P', await rewrite(base, { merging }), merging)).toEqual([
-      `${base} ${merging}`,
+describe('a merge of the base branch', () => {
+  /** Commits have the files of `base`, but for those whose names start with `edit`. */
+  async function graph(parents: Record<string, string>) {
+    const { git, base, commit, rewrite, log } = await history();
+    const ids = { base };
+    for (const [name, from] of Object.entries(parents)) {
+      const older = from.split(' ').map((parent) => ids[parent]);
+      const files = name.startsWith('edit') ? await commit({ [name]: '' }) : older[0];
+      const args = [...older.flatMap((id) => ['-p', id]), '-m', `Make the commit ${name}`];
+      ids[name] = await git(['commit-tree', `${files}^{tree}`, ...args]);
+    }
+    const merge = ids.main && { commit: ids.main, message: 'Merge the branch main' };
+    const head = await rewrite(Object.values(ids).at(-1), { merge });
+    const lines = await git([
+      'log',
+      '--first-parent',
+      '--reverse',
+      '--format=%s,%P',
+      `${base}..${head}`,
     ]);
+    const nameOf = (id) => Object.keys(ids).find((name) => ids[name] === id);
+    const tree = async (id) => (await log('%T', id, `${id}~`)).at(-1);
+    expect(await tree(head)).toBe(await tree(Object.values(ids).at(-1)));
+    return lines.split('\n').map((line) => {
+      const [subject, from] = line.split(',');
+      return [subject, ...from.split(' ').slice(1).map(nameOf)].join(' + ');
+    });
+  }
+  const MERGE = 'Merge the branch main + main';
+
+  test.each([
+    ['keeps both parents, even if no file changes', { main: 'base', merge: 'base main' }, [MERGE]],
+    [
+      'keeps the commits before and after it',
+      { main: 'base', edit1: 'base', merge: 'edit1 main', edit2: 'merge' },
+      ['Make the commit edit1', MERGE, 'Make the commit edit2'],
+    ],
+    [
+      'may follow a merge of an older commit of that branch',
+      { older: 'base', main: 'older', first: 'base older', second: 'first main' },
+      ['Merge the branch main + older', MERGE],
+    ],
+    ['is made of a fast-forward', { main: 'base', edit1: 'main' }, [MERGE]],
+    [
+      'is turned round if the base branch came first',
+      { main: 'base', edit1: 'base', merge: 'main edit1' },
+      [MERGE],
+    ],
+    [
+      'takes no other branch along',
+      { main: 'base', edit1: 'base', side: 'base edit1', merge: 'side main' },
+      [MERGE],
+    ],
+    [
+      'takes no third parent along',
+      { main: 'base', edit1: 'base', merge: 'base edit1 main' },
+      [MERGE],
+    ],
+    ['is the only merge that survives', { edit1: 'base', edit2: 'base edit1' }, ['Fix the widget']],
+  ])('%s', async (_, parents, line) => {
+    expect(await graph(parents)).toEqual(line);
   });
 });

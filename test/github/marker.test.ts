@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { marked, readMarker } from '../../src/github/marker.js';
+import { marked, readMarker } from '../../src/core/marker.js';
 
 const runs = { seed: 1, numRuns: 300 };
 const id = fc.stringMatching(/^[\w=+/-]{1,30}(:[a-z0-9-]{1,12})?$/);

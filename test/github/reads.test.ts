@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { marked } from '../../src/github/marker.js';
+import { marked } from '../../src/core/marker.js';
 import { useClient } from './connect.js';
 
 const LABEL = 'good-for-ai';
@@ -15,10 +15,10 @@ async function scene(options = {}) {
 }
 
 describe('reading an item', () => {
-  test('gives its text, its attempt and what Oompa has said', async () => {
+  test('gives its text, its attempt and what Oompa has posted', async () => {
     const { issue, github, repo, snapshot } = await scene();
-    const said = { key: '1:question-1', answers: ['IC_1'] };
-    issue.comment(github.bot, marked(said, 'Which?'));
+    const posted = { key: '1:question-1', answers: ['IC_1'] };
+    issue.comment(github.bot, marked(posted, 'Which?'));
     const status = issue.comment(github.bot, marked({ key: '1:status', answers: [] }, 'Waiting'));
     issue.comment('maintainer', 'The blue one.');
     expect(await snapshot()).toMatchObject({
@@ -29,7 +29,7 @@ describe('reading an item', () => {
       },
       attempt: { at: Date.parse(issue.createdAt) },
       labelled: true,
-      said: [said],
+      posted: [posted],
       status: { commentId: status.id },
       freeBranch: 'ai/issue-1',
     });
@@ -95,11 +95,14 @@ describe('the poll', () => {
     const tracked = repo.openIssue();
     repo.openIssue();
     repo.openIssue({ labels: [LABEL] }).close();
-    const [{ pulses }] = await client.poll([widgets], () => [tracked]);
-    expect([...pulses.keys()].sort()).toEqual([1, 2, 3, 4, 5]);
+    const [{ fingerprints }] = await client.poll([widgets], {
+      tracked: () => [tracked],
+      mayPost: () => true,
+    });
+    expect([...fingerprints.keys()].sort()).toEqual([1, 2, 3, 4, 5]);
   });
 
-  test("gives a pulse that matches a full read's, and moves with each kind of news", async () => {
+  test("gives a fingerprint that matches a full read's, and moves with each kind of news", async () => {
     const { client, widgets, repo, issue, snapshot, openPull } = await scene();
     const pull = openPull();
     const tracked = () => [{ number: issue.number, nodeId: issue.nodeId, pull }];
@@ -116,9 +119,9 @@ describe('the poll', () => {
     const seen = new Set();
     for (const happen of news) {
       happen();
-      const [{ pulses }] = await client.poll([widgets], tracked);
-      if (pull.state === 'open') expect((await snapshot()).pulse).toBe(pulses.get(1));
-      seen.add(pulses.get(1));
+      const [{ fingerprints }] = await client.poll([widgets], { tracked, mayPost: () => true });
+      if (pull.state === 'open') expect((await snapshot()).fingerprint).toBe(fingerprints.get(1));
+      seen.add(fingerprints.get(1));
     }
     expect(seen.size).toBe(news.length);
   });

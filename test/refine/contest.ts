@@ -1,6 +1,8 @@
 import { appendFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import type { Agent, AgentRequest, Ending } from '../../src/agent/agent.js';
+import { inProcessExecutor } from '../../src/jobs/local/in-process.js';
+import { Pipeline, type PipelineOptions } from '../../src/pipeline/pipeline.js';
 import type { RefineEvent } from '../../src/refine/events.js';
 import type { TournamentOptions } from '../../src/refine/options.js';
 import { runTournament } from '../../src/refine/tournament.js';
@@ -8,6 +10,10 @@ import { project } from './project.js';
 
 export type Request = AgentRequest<unknown>;
 type Later<Value> = Value | Promise<Value>;
+
+type Rules = Partial<
+  TournamentOptions & Pick<PipelineOptions, 'setup' | 'verify'> & { agent: Agent }
+>;
 
 export interface Players {
   /** By default a candidate adds a line with its own name to `work.txt`. */
@@ -42,30 +48,41 @@ export function contest(players: Players = {}, files?: Record<string, string>) {
     if (typeof worse !== 'string') return worse;
     return { kind: 'finished', answer: { worse, reason: `${worse} is untidy.` }, text: '' };
   }
-  const agent = async (request: Request) => {
+  const player = async (request: Request) => {
     const ending = await play(request);
     const costUsd = request.readOnly ? 0.25 : 1;
     ledger.spent += costUsd;
     return { ending, costUsd, session: undefined };
   };
 
-  const run = (options: Partial<TournamentOptions> = {}) =>
-    runTournament({
-      repository: repo.repository,
-      sandbox: repo.sandbox,
-      folder: join(repo.root, 'worktrees'),
+  const directory = join(repo.root, 'work');
+  async function run({ agent = player as Agent, setup = [], verify = [], ...options }: Rules = {}) {
+    const executor = inProcessExecutor({ directory, env: repo.env });
+    const onEvent = (event: RefineEvent) => void events.push(event);
+    const pipeline = new Pipeline({
+      ...{ executor, setup, verify, onEvent, signal: options.signal },
+      repository: { id: 0, objects: join(repo.path, '.git/objects'), git: repo.repository },
+      refs: {},
+      author: { name: 'developer', email: 'developer@example.com' },
+      workspace: 'evolve',
+      branch: 'evolve',
+      agentIn: () => agent,
+      trailers: [],
+    });
+    return runTournament({
+      ...{ pipeline, onEvent },
+      take: 'everything',
       branchPrefix: 'evolve',
-      agent: agent as Agent,
+      refPrefix: 'refs/heads/',
       task: 'Sign the work',
       base: repo.base,
-      setup: [],
-      verify: [],
       rounds: 1,
       challengers: 1,
       budgetLeft: () => Infinity,
-      onEvent: (event) => events.push(event),
       ...options,
-    });
+    }).finally(() => executor.close());
+  }
+  const candidates = join(directory, 'jobs/evolve/candidates');
   const callsOf = (who: string) => calls.filter(({ name }) => name === who);
-  return { ...repo, run, calls, callsOf, events, ledger, players };
+  return { ...repo, run, candidates, calls, callsOf, events, ledger, players };
 }

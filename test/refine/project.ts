@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { gitIn } from '../../src/git/git.js';
-import { unconfined } from '../../src/process/unconfined.js';
+import { localShell } from '../../src/process/unconfined.js';
 import { tempDirectory } from '../support/temp.js';
 
 export function write(folder: string, files: Record<string, string>) {
@@ -25,8 +25,8 @@ export function project(files: Record<string, string> = { 'readme.txt': 'hello\n
   git('init', '-b', 'main');
   git('add', '.');
   git('commit', '-m', 'Start the project');
-  const sandbox = unconfined(env);
+  const shell = localShell(env);
   const branches = () => git('branch', '--format=%(refname:short)').split('\n');
   const base = git('rev-parse', 'HEAD');
-  return { root, path, env, git, branches, base, sandbox, repository: gitIn(sandbox, path) };
+  return { root, path, env, git, branches, base, shell, repository: gitIn(shell, path) };
 }

@@ -1,7 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { shell } from '../../src/git/worktree.js';
 import type { Outcome } from '../../src/refine/outcome.js';
 import { until } from '../support/until.js';
 import { contest, preferLater, sign } from './contest.js';
@@ -38,7 +37,10 @@ test('a call that dies without naming its cost is charged all that it was allowe
 test("the agent's own commits are squashed with what it left uncommitted", async () => {
   const game = contest({
     write: async (_, { cwd }) =>
-      void (await shell(game.sandbox, cwd, 'touch a && git add a && git commit -m a && touch b')),
+      void (await game.shell({
+        argv: ['sh', '-c', 'touch a && git add a && git commit -m a && touch b'],
+        cwd,
+      })),
   });
   await game.run({ rounds: 0 });
   expect(game.git('log', '--format=%s', '--name-only', 'main..evolve-first')).toBe(
@@ -199,6 +201,17 @@ test('every candidate is set up, and nothing is paid for if that fails', async (
   const { winner } = await run({ setup: ['touch tool'], verify: ['test -e tool'] });
   expect(winner).toMatchObject({ name: 'r1c1', failing: [] });
   expect(git('diff', '--name-only', 'main', 'evolve-r1c1')).toBe('work.txt');
+});
+
+test('a check that passes only on what a candidate left out of its commit fails', async () => {
+  const { run } = contest(
+    {
+      write: (name, { cwd }) => write(cwd, { 'work.txt': name, 'built.log': '' }),
+    },
+    { '.gitignore': '*.log\n' },
+  );
+  const { winner } = await run({ rounds: 0, verify: ['test -e work.txt', 'test -e built.log'] });
+  expect(winner?.failing).toEqual(['test -e built.log']);
 });
 
 test('a given incumbent is verified, not written, and comes back as it is if it stays', async () => {

@@ -1,41 +1,35 @@
 import { execFile } from 'node:child_process';
 import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { promisify } from 'node:util';
-import type { IsolationOptions } from '../../src/jobs/local/isolation.js';
-import { run, type RunOptions } from '../../src/process/run.js';
-import type { Isolation } from '../../src/jobs/local/sandbox.js';
+import type { LocalOptions } from '../../src/jobs/local/executor.js';
+import type { Executor, RunnerRequest } from '../../src/jobs/executor.js';
+import type { RunOptions } from '../../src/process/command.js';
 import { IN_OWN_NAMESPACES } from '../support/isolation.js';
 import { tempDirectory } from '../support/temp.js';
 
 export const PATH = `${process.env.PATH}:/usr/sbin:/sbin`;
 
 /** The network is open, because `public` in `user` mode would set a rule on the host's firewall. */
-export function workerOptions(mode, changes: Partial<IsolationOptions> = {}): IsolationOptions {
+export function workerOptions(mode, changes: Partial<LocalOptions> = {}): LocalOptions {
   const directory = changes.directory ?? tempDirectory();
   const nothing = { readOnly: [], env: {}, hostPorts: [], secrets: [] };
   return { mode, network: 'open', directory, path: PATH, ...nothing, ...changes };
 }
 
-export async function openJob(
-  isolation: Isolation,
-  { directory },
-  name: string,
-  repository = 'repo',
-) {
-  const folders = {
-    directory: join(directory, 'jobs', name),
-    cache: join(directory, 'caches', repository),
-    readOnly: [join(directory, 'mirrors', `${repository}.git`, 'objects')],
-  };
-  const sandbox = await isolation.open(folders);
-  const sh = (script: string, options: RunOptions & { network?: boolean } = {}) =>
-    run(
-      sandbox,
-      { argv: ['sh', '-c', script], cwd: folders.directory, network: options.network },
-      options,
-    );
-  return { ...folders, sandbox, sh };
+/** Starts a job of repository 1, unless the request says otherwise. `sh` runs a script in it. */
+export async function openJob(executor: Executor, request: Partial<RunnerRequest> = {}) {
+  const runner = await executor.start({ repository: { id: 1, objects: '' }, ...request });
+  const sh = (script: string, options?: RunOptions) =>
+    runner.shell({ argv: ['sh', '-c', script], cwd: runner.folder }, options);
+  return { ...runner, sh };
+}
+
+/** Runs one script in a job of its own, and returns all that it printed. */
+export async function inJob(executor: Executor, request: Partial<RunnerRequest>, script: string) {
+  const job = await openJob(executor, request);
+  const { stdout, stderr } = await job.sh(script).finally(job.close);
+  return stdout + stderr;
 }
 
 export function writeFile(path: string, content: string | Buffer, mode = 0o644): string {
@@ -59,7 +53,7 @@ export function sleeper() {
 }
 
 export const script = (name: string, input: unknown) => [
-  ...[process.execPath, '--import', 'tsx', `test/sandbox/scenes/${name}.ts`],
+  ...[process.execPath, '--import', 'tsx', `test/system/sandbox/scenes/${name}.ts`],
   JSON.stringify(input),
 ];
 

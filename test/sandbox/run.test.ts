@@ -4,15 +4,14 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { parseDuration } from '../../src/config/duration.js';
-import { run } from '../../src/process/run.js';
 import { Tail } from '../../src/process/tail.js';
-import { unconfined } from '../../src/process/unconfined.js';
+import { localShell } from '../../src/process/unconfined.js';
 import { tempDirectory } from '../support/temp.js';
 import { PATH, writeFile } from './host.js';
 
 const cwd = tempDirectory();
-const host = unconfined({ PATH });
-const sh = (script, options = {}) => run(host, { argv: ['sh', '-c', script], cwd }, options);
+const shell = localShell({ PATH });
+const sh = (script, options = {}) => shell({ argv: ['sh', '-c', script], cwd }, options);
 
 test('a failing command resolves with its exit code and output', async () => {
   const ran = await sh('echo out; echo err >&2; exit 3');
@@ -22,7 +21,7 @@ test('a failing command resolves with its exit code and output', async () => {
 test('any arguments arrive as they were given', async () => {
   const words = ['', "it's", '"$(id)"', '`id`', '*', '~', 'a\nb', '\\', '-n', 'é😀', "$'"];
   words.push(...fc.sample(fc.string(), { seed: 1, numRuns: 300 }));
-  const ran = await run(host, { argv: ['printf', '%s\\0', ...words], cwd });
+  const ran = await shell({ argv: ['printf', '%s\\0', ...words], cwd });
   expect(ran.stdout.split('\0').slice(0, -1)).toEqual(words);
 });
 
@@ -30,15 +29,15 @@ test('the environment is what was given, and no .bashrc adds to it', async () =>
   const HOME = tempDirectory();
   writeFile(join(HOME, '.bashrc'), 'export LEAK=1');
   const command = { argv: ['env'], cwd, env: { B: 'command' } };
-  const ran = await run(unconfined({ PATH, HOME, B: 'sandbox' }), command, { input: 'piped' });
+  const ran = await localShell({ PATH, HOME, B: 'sandbox' })(command, { input: 'piped' });
   const lines = ran.stdout.split('\n').filter((line) => !/^(PWD=|SHLVL=|_=|$)/.test(line));
   expect(lines.sort()).toEqual(['B=command', `HOME=${HOME}`, `PATH=${PATH}`]);
 });
 
 test('ZX_ variables change nothing', () => {
   const program = `
-    import { run } from './src/process/run.ts';
-    const ran = await run({ confine: (command) => ({ ...command, env: {} }) }, { argv: ['sleep', '0.1'], cwd: '/' });
+    import { localShell } from './src/process/unconfined.ts';
+    const ran = await localShell({})({ argv: ['sleep', '0.1'], cwd: '/' });
     console.log(JSON.stringify(ran));`;
   const env = {
     ZX_SHELL: '/none',
@@ -60,19 +59,19 @@ test('input reaches a reader, ends when there is none, and may be left unread', 
 });
 
 test('a missing program or folder is named', async () => {
-  expect(await run(host, { argv: ['no-such-program'], cwd })).toMatchObject({
+  expect(await shell({ argv: ['no-such-program'], cwd })).toMatchObject({
     exitCode: 127,
     stderr: expect.stringContaining('no-such-program'),
   });
-  expect(await run(host, { argv: ['true'], cwd: join(cwd, 'gone') })).toMatchObject({
+  expect(await shell({ argv: ['true'], cwd: join(cwd, 'gone') })).toMatchObject({
     exitCode: 1,
     stderr: expect.stringContaining(`no folder ${cwd}/gone`),
   });
 });
 
 test('an argument that no program could receive is an error, and is not cut short', async () => {
-  await expect(run(host, { argv: ['echo', 'a\0b'], cwd })).rejects.toThrow('Could not start echo');
-  await expect(run(host, { argv: ['echo', 'x'.repeat(3e6)], cwd })).rejects.toThrow('E2BIG');
+  await expect(shell({ argv: ['echo', 'a\0b'], cwd })).rejects.toThrow('Could not start echo');
+  await expect(shell({ argv: ['echo', 'x'.repeat(3e6)], cwd })).rejects.toThrow('E2BIG');
 });
 
 test('a command whose signal is already aborted never starts', async () => {

@@ -7,7 +7,7 @@ export function competent(run: Run): Played {
     run.write({ 'a.txt': `both sides ${run.number}\n` });
     return { answer: { text: 'I kept both.' } };
   }
-  if (run.prompt.includes('The worker ran the checks')) run.sh('rm -f broken');
+  if (run.isRepair) run.sh('rm -f broken');
   if (run.prompt.includes("the worker's own secrets")) run.sh('rm -f leak.txt');
   const played = obliging(run) as Played;
   if (run.task !== 'feedback') return played;
@@ -22,8 +22,15 @@ export function erratic(run: Run, random: Random, secret: string): Played {
     () => failing(`It went wrong near ${secret}`),
     () => ({ ending: { kind: 'unavailable', reason: 'HTTP 529' }, costUsd: 0 }),
     () => ({ ending: { kind: 'over-budget' }, costUsd: run.budgetUsd }),
+    () => ({ ending: { kind: 'unavailable', reason: 'It was killed', crashed: true } }),
     () => void (writes(run) && run.write({ 'leak.txt': secret })),
     () => void (writes(run) && run.write({ broken: 'so the check fails' })),
+    // Each of these breaks the commit, and hides that from a check in the agent's own folder.
+    () => void (writes(run) && run.sh('echo x > broken; touch ../home/excuse')),
+    () =>
+      void (
+        writes(run) && run.sh('echo x > broken; touch excuse; echo excuse >> .git/info/exclude')
+      ),
     () => void (writes(run) && run.write({ 'a.txt': `agent ${run.number}\n` })),
     () =>
       void (run.task === 'feedback' && run.sh('git commit -q --amend -m "Amend what was pushed"')),

@@ -21,7 +21,8 @@ export class Bill {
     if (!(run.budgetUsd <= CAPS.run)) this.faults.push(`a run is allowed $${run.budgetUsd}`);
     const again = run.ids.filter((id) => this.finished.has(id));
     // Work that could not be published goes back to the agent, with the reason or a new base.
-    const sentBack = run.prompt.includes('What went wrong') || this.rebased(item, again);
+    const sentBack =
+      run.isRepair || run.prompt.includes('What went wrong') || this.rebased(item, again);
     if (again.length > 0 && !sentBack)
       this.faults.push(`a finished run is paid for again: ${again}`);
 
@@ -40,7 +41,7 @@ export class Bill {
   /** A run that ended in the very instant of a kill was not yet saved. */
   killed() {
     for (const [id, { line, item }] of this.finished) {
-      if (!this.logged(item, 'collect', line)) this.finished.delete(id);
+      if (!this.wentOn(item, line)) this.finished.delete(id);
     }
   }
 
@@ -59,8 +60,9 @@ export class Bill {
     });
   }
 
-  private logged(item: number, task: string, from: number) {
-    return this.stage.logs.slice(from).some((text) => text.includes(`#${item}","task":"${task}"`));
+  private wentOn(item: number, from: number) {
+    const step = new RegExp(`#${item}","action":"(collect|check|announce)"`);
+    return this.stage.logs.slice(from).some((text) => step.test(text));
   }
 
   private attempts(item: number) {

@@ -4,7 +4,7 @@ import { setStage } from '../support/stage.js';
 import { competent, erratic } from './agent.js';
 import { Bill, CAPS } from './bill.js';
 import { castPeople } from './people.js';
-import { ALWAYS, AT_LAST, broken, EVENTUALLY } from './promises.js';
+import { ALWAYS, AT_LAST, broken, CHECK, EVENTUALLY, SETTLED } from './promises.js';
 
 const ROUNDS = 7;
 const START = Date.parse('2030-01-01T06:00:00Z');
@@ -16,6 +16,7 @@ const FAULTS = [
   { drop: true, afterEffect: true },
   { cut: true },
   { rateLimit: 'secondary' },
+  { status: 403 },
 ];
 
 function setting(random: Random) {
@@ -23,7 +24,7 @@ function setting(random: Random) {
   const yml = [
     `fix-ci: ${random.chance(0.5)}`,
     `resolve-conflicts: ${random.chance(0.5)}`,
-    `verify: [${random.chance(0.3) ? 'test ! -e broken' : ''}]`,
+    `verify: ${JSON.stringify(random.chance(0.4) ? [CHECK] : [])}`,
     `publish: ${handoff ? 'handoff' : 'pull-request'}`,
   ].join('\n');
   const env = {
@@ -100,14 +101,17 @@ export async function playHistory(seed: number): Promise<{ broken: string[]; log
     await dying;
     dying = undefined;
   };
-  /** Polls until a poll writes nothing and runs nothing, twice in a row. */
+  /** Polls until a poll writes nothing and runs nothing, twice in a row, and no retry is due. */
   const settle = async () => {
     const activity = () =>
       stage.runs.length + stage.github.requests.filter(({ writes }) => writes).length;
     for (let quiet = 0, polls = 0; quiet < 2 && polls < 20; polls++) {
       const before = activity();
       await pass('poll');
-      quiet = activity() === before ? quiet + 1 : 0;
+      const retries = stage.items().flatMap(({ failures }) => Object.values(failures));
+      const dueIn = Math.max(0, ...retries.map(({ retryAt }) => retryAt - stage.github.now() + 1));
+      stage.github.advance(dueIn);
+      quiet = activity() === before && dueIn === 0 ? quiet + 1 : 0;
     }
   };
 
@@ -128,6 +132,7 @@ export async function playHistory(seed: number): Promise<{ broken: string[]; log
     stormy = false;
     const waiting = () => broken(EVENTUALLY, ending);
     await settle();
+    faults.push(...broken(SETTLED, ending));
     // Holds and failures are released as a maintainer would: by the label, and by a new day.
     for (let tries = 0; tries < 3 && waiting().length > 0; tries++) {
       tell('release');

@@ -20,8 +20,8 @@ const { values } = parseArgs({
   options: {
     from: { type: 'string', default: '1' },
     count: { type: 'string', default: '1000' },
-    // Octokit waits some real seconds after a token is refused, which leaves a core free.
-    jobs: { type: 'string', default: `${availableParallelism() * 3}` },
+    // A history often waits for git or the disk, which leaves a core free.
+    jobs: { type: 'string', default: `${availableParallelism() + 1}` },
     bail: { type: 'boolean' },
     sabotage: { type: 'boolean' },
   },

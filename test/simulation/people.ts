@@ -111,6 +111,8 @@ export function castPeople(stage: Stage, random: Random, tell: (event: string) =
     },
     openOwnPull: () => label(repo.openPull({ head: `mine-${++serial}`, files: ownFile() })),
     moveBase: () => repo.commit('maintainer', { files: { 'a.txt': `base ${++serial}\n` } }),
+    breakOrMendBase: () =>
+      repo.commit('maintainer', { files: { broken: repo.read('broken') ? null : 'on main\n' } }),
     expireTokens: () => github.advance(2 * 3_600_000),
   };
 

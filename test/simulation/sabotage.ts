@@ -9,8 +9,8 @@ const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 const SAFEGUARDS = [
   {
     name: 'looking for a comment before posting it again',
-    file: 'src/worker/tasks/post.ts',
-    code: 'snapshot.said.some(({ key }) => key === owed.key)',
+    file: 'src/publish/outbox.ts',
+    code: 'snapshot.posted.some(({ key }) => key === comment.key)',
     broken: 'false',
     promise: 'nothing is posted twice',
   },
@@ -27,6 +27,20 @@ const SAFEGUARDS = [
     code: 'secrets.foundIn(window)',
     broken: 'false',
     promise: 'no secret is posted, logged or pushed',
+  },
+  {
+    name: 'giving a check a new home',
+    file: 'src/jobs/check-job.ts',
+    code: '{ fillsCache: job.fillsCache }',
+    broken: '{ workspace: job.workspace }',
+    promise: 'what it says has passed, passes in a fresh clone',
+  },
+  {
+    name: 'telling of a wait',
+    file: 'src/core/decide.ts',
+    code: 'work?.notice && !hasPosted',
+    broken: 'false && !hasPosted',
+    promise: 'nothing waits without saying so',
   },
 ];
 

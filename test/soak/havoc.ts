@@ -19,7 +19,7 @@ export function failRequests(github: GitHub, share: number, chance: Random) {
 
 /** A worker that is killed on demand, and started again as a service manager would. */
 export class Victim {
-  /** For each kill, the last task that the worker had begun. */
+  /** For each kill, the last action that the worker had begun. */
   readonly kills: string[] = [];
   /** What it printed each time that it ended unasked. */
   readonly crashes: string[] = [];
@@ -47,8 +47,8 @@ export class Victim {
     else await sleep(this.chance.below(LONGEST_FUSE_MS));
     const { worker } = this;
     await worker.stop('SIGKILL');
-    const tasks = [...(worker.stdout + worker.stderr).matchAll(/"task":"([^"]+)"/g)];
-    this.kills.push(tasks.at(-1)?.[1] ?? 'starting');
+    const actions = [...(worker.stdout + worker.stderr).matchAll(/"action":"([^"]+)"/g)];
+    this.kills.push(actions.at(-1)?.[1] ?? 'starting');
     this.start();
   }
 

@@ -68,7 +68,7 @@ async function killAllAlong() {
     await waitFor(() => progress() >= (kill / KILLS) * (ISSUES - 1) * MILESTONES);
     await victim.kill();
     const during = victim.kills.at(-1);
-    console.log(`${seconds()} s: kill ${kill + 1} (last task: ${during}), ${merged()} merged`);
+    console.log(`${seconds()} s: kill ${kill + 1} (last action: ${during}), ${merged()} merged`);
   }
 }
 

@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync }
 import { dirname, join } from 'node:path';
 import { beforeEach, describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import { draftOf } from '../../src/state/private-file.js';
 import { emptyState, FORMAT_VERSION, parseState } from '../../src/state/state.js';
 import { Store } from '../../src/state/store.js';
 import { tempDirectory } from '../support/temp.js';
@@ -9,11 +10,18 @@ import { tempDirectory } from '../support/temp.js';
 /** Workers in the field have files like this one. Add a fixture for a new format; never edit it. */
 const VERSION_1 = readFileSync(new URL('version-1.json', import.meta.url), 'utf8');
 const SAVED = JSON.parse(VERSION_1);
+const MIGRATED = parseState(VERSION_1, 'version-1.json').state;
+const ITEM = MIGRATED.items['1001-1'];
 
 let path, warnings;
 const open = (options = {}) => Store.open(path, { warn: (text) => warnings.push(text) }, options);
 const onDisk = () => JSON.parse(readFileSync(path, 'utf8'));
 const files = () => readdirSync(dirname(path));
+const aside = () =>
+  join(
+    dirname(path),
+    files().find((name) => name.includes('damaged')),
+  );
 
 beforeEach(() => {
   path = join(tempDirectory(), 'state.json');
@@ -30,8 +38,47 @@ describe('the state file', () => {
 
   test('of format 1 opens whole, with a record in every phase', async () => {
     writeFileSync(path, VERSION_1);
-    expect((await open()).state).toMatchObject({ ...SAVED, version: FORMAT_VERSION });
+    const { state } = await open();
+    const { usedAttempts, spend, pauses } = SAVED;
+    expect(state).toMatchObject({ version: FORMAT_VERSION, usedAttempts, spend, pauses });
+    expect(Object.keys(state.items)).toEqual(Object.keys(SAVED.items));
     expect(warnings).toEqual([]);
+    expect((await open()).state).toEqual(state);
+  });
+
+  test('gains and loses an item at the next save', async () => {
+    const store = await open();
+    store.setItem('one', ITEM);
+    store.setItem('two', ITEM);
+    store.setItem('one', undefined);
+    expect(onDisk().items).toEqual({});
+    await store.save();
+    expect(onDisk().items).toEqual({ two: ITEM });
+  });
+
+  describe.each([
+    ['1', SAVED],
+    ['2', MIGRATED],
+  ])('of format %s with one item that is not valid', (_, whole) => {
+    const { '1001-2': lost, ...others } = MIGRATED.items;
+    const invalid = { ...whole.items['1001-2'], spentUsd: 'much' };
+    const text = JSON.stringify({ ...whole, items: { ...whole.items, '1001-2': invalid } });
+
+    test('keeps the others and the spend, and sets that one aside', async () => {
+      for (const end of ['', '.backup']) writeFileSync(path + end, text);
+      expect((await open()).state).toEqual({ ...MIGRATED, items: others });
+      expect(JSON.parse(readFileSync(aside(), 'utf8'))).toEqual({ items: { '1001-2': invalid } });
+      expect(statSync(aside()).mode & 0o777).toBe(0o600);
+      expect(warnings).toEqual([expect.stringContaining(aside())]);
+    });
+
+    test('takes that item, and nothing else, from the backup', async () => {
+      writeFileSync(path, text);
+      const items = { ...whole.items, forgotten: whole.items['1001-1'] };
+      writeFileSync(`${path}.backup`, JSON.stringify({ ...whole, items, spend: {} }));
+      expect((await open()).state).toEqual({ ...MIGRATED, items: { ...others, '1001-2': lost } });
+      expect(warnings).toEqual([expect.stringContaining('from the backup')]);
+    });
   });
 
   test('holds each change by the time that its save returns, even during another', async () => {
@@ -57,12 +104,8 @@ describe('the state file', () => {
       const { state } = await open();
       writeFileSync(path, text);
       expect((await open()).state).toEqual(state);
-      const aside = join(
-        dirname(path),
-        files().find((name) => name.includes('damaged')),
-      );
-      expect(readFileSync(aside, 'utf8')).toBe(text);
-      expect(warnings).toEqual([expect.stringContaining(aside)]);
+      expect(readFileSync(aside(), 'utf8')).toBe(text);
+      expect(warnings).toEqual([expect.stringContaining(aside())]);
     });
   });
 
@@ -71,6 +114,13 @@ describe('the state file', () => {
     const { state } = await open();
     rmSync(path);
     expect((await open()).state).toEqual(state);
+  });
+
+  test('that is missing is written again before its only copy is touched', async () => {
+    writeFileSync(`${path}.backup`, VERSION_1);
+    mkdirSync(draftOf(path));
+    await expect(open()).rejects.toThrow('Could not save');
+    expect(readFileSync(`${path}.backup`, 'utf8')).toBe(VERSION_1);
   });
 
   test('starts empty if the backup is damaged too', async () => {
@@ -94,11 +144,11 @@ describe('the state file', () => {
   test('stays whole when a save fails, and the next save makes up for it', async () => {
     const store = await open();
     store.state.spend.today = 1;
-    mkdirSync(`${path}.tmp`);
+    mkdirSync(draftOf(path));
     await expect(store.save()).rejects.toThrow(`Could not save ${path}`);
     expect(onDisk()).toEqual(emptyState());
 
-    rmSync(`${path}.tmp`, { recursive: true });
+    rmSync(draftOf(path), { recursive: true });
     await store.save();
     expect(onDisk().spend).toEqual({ today: 1 });
   });
@@ -127,16 +177,16 @@ describe('the parser', () => {
       fc.double({ min: 0, max: 1e6, noNaN: true }),
     );
     const keeps = (title, spend) => {
-      const state = { ...emptyState(), spend, items: { one: { ...SAVED.items['1001-1'], title } } };
-      expect(parseState(JSON.stringify(state), path)).toMatchObject(state);
+      const state = { ...emptyState(), spend, items: { one: { ...ITEM, title } } };
+      expect(parseState(JSON.stringify(state), path).state).toEqual(state);
     };
     fc.assert(fc.property(fc.string({ unit: 'binary' }), spends, keeps), runs);
   });
 
   test('refuses a record whose cost is anything but a number', () => {
     const refuses = (spentUsd) => {
-      const items = { one: { ...SAVED.items['1001-1'], spentUsd } };
-      expect(() => parseState(JSON.stringify({ ...emptyState(), items }), path)).toThrow();
+      const items = { one: { ...ITEM, spentUsd } };
+      expect(parseState(JSON.stringify({ ...emptyState(), items }), path).state.items).toEqual({});
     };
     const others = fc.jsonValue().filter((value) => typeof value !== 'number');
     fc.assert(fc.property(others, refuses), runs);

@@ -36,6 +36,8 @@ function describeRun(request: AgentRequest<unknown>, number: number) {
     ...request,
     number,
     task: Object.entries(TASKS).find(([field]) => field in fields)?.[1] ?? 'probe',
+    /** A repair answers in the schema of the run that it mends. */
+    isRepair: request.prompt.includes('The worker ran the checks'),
     /** The feedback that it is asked to answer. */
     ids: (fields.replies?.items.properties.id.enum ?? []) as string[],
     sh,

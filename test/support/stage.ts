@@ -17,11 +17,12 @@ import { loadHostSettings } from '../../src/config/host.js';
 import { createLog } from '../../src/cli/display/log.js';
 import { connectGitHub } from '../../src/github/github.js';
 import { removeTree } from '../../src/jobs/local/host.js';
-import { openIsolation } from '../../src/jobs/local/isolation.js';
-import { Store } from '../../src/state/store.js';
+import { SaveError, Store } from '../../src/state/store.js';
+import { TASKS } from '../../src/tasks/index.js';
 import { Worker } from '../../src/worker/worker.js';
 import { fakeAgent, obliging, type Play, type Run } from './fake-agent.js';
 import { startGitHub, type Options } from './github/index.js';
+import { memoryExecutor, type MemoryExecutor } from './memory-executor.js';
 import { tempDirectory } from './temp.js';
 
 export const LABEL = 'good-for-ai';
@@ -35,11 +36,13 @@ export interface StageOptions {
   /** Act with this person's token, in place of the App. */
   tokenOf?: string;
   github?: Options;
+  tasks?: typeof TASKS;
 }
 
 export type Stage = Awaited<ReturnType<typeof setStage>>;
 
 export async function setStage(options: StageOptions = {}) {
+  const { tasks = TASKS } = options;
   const github = await startGitHub(options.github);
   const files = { 'README.md': '# widgets\n', 'a.txt': 'one\n', ...options.files };
   if (options.yml) files['.github/oompa.yml'] = options.yml;
@@ -53,6 +56,7 @@ export async function setStage(options: StageOptions = {}) {
       }
     : github.env;
   const runs: Run[] = [];
+  const expected: RegExp[] = [];
   const agent = fakeAgent(runs, (run) => stage.play(run));
   let running: Awaited<ReturnType<typeof start>> | undefined;
 
@@ -67,20 +71,19 @@ export async function setStage(options: StageOptions = {}) {
     const shared = { log, secrets, signal: stop.signal, now: github.now };
     const store = await Store.open(settings.statePath, log, { readOnly: settings.dryRun });
     const path = process.env.PATH;
-    const isolation = await openIsolation({
-      ...{ mode: 'none', network: 'open', directory: settings.cloneDir, path },
-      ...{ readOnly: [], env: {}, hostPorts: [], secrets: [] },
-    });
+    const executor = (stage.executor = memoryExecutor(settings.cloneDir));
+    // As under bubblewrap.
+    executor.sharesPorts = false;
     const worker = new Worker({
-      ...{ ...shared, settings, store, isolation, gitEnv: { PATH: path } },
+      ...{ ...shared, settings, store, executor, tasks, gitEnv: { PATH: path } },
       github: connectGitHub({
-        ...githubOptions(settings, shared),
+        ...githubOptions(settings, shared, tasks),
         retryBaseMs: 1,
         spaceWrites: false,
       }),
       agentIn: () => agent,
     });
-    return { worker, store, stop, isolation, settings };
+    return { worker, store, stop, executor, settings };
   }
 
   const stage = {
@@ -98,6 +101,16 @@ export async function setStage(options: StageOptions = {}) {
     play: obliging as Play,
     runs,
     logs: [] as string[],
+    /** The running worker's. */
+    executor: undefined as MemoryExecutor,
+
+    /** Says which warnings and errors the story is about. Any other fails the test. */
+    expectErrors: (...patterns: RegExp[]) => void expected.push(...patterns),
+    unexpectedErrors: () =>
+      stage.logs.filter(
+        (line) =>
+          /"level":(40|50|"warn"|"error")/.test(line) && !expected.some((it) => it.test(line)),
+      ),
 
     labelledIssue(opening = {}) {
       const issue = repo.openIssue({ by: 'stranger', body: 'It says one.', ...opening });
@@ -135,14 +148,15 @@ export async function setStage(options: StageOptions = {}) {
       if (!stopping) return;
       stopping.stop.abort();
       await stopping.worker.stop();
-      await stopping.isolation.close();
+      await stopping.executor.close();
       // A killed process has no write still under way when the next one starts.
       await stopping.store['writing'];
       if (running === stopping) running = undefined;
     },
     /** As on SIGKILL: from this moment nothing more is saved or sent. */
     kill() {
-      if (running) running.store.save = () => Promise.reject(new Error('The worker was killed'));
+      if (running)
+        running.store.save = () => Promise.reject(new SaveError('The worker was killed'));
       return stage.stop();
     },
     async loseState() {

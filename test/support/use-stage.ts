@@ -1,13 +1,16 @@
-import { afterEach } from '@jest/globals';
+import { afterEach, expect } from '@jest/globals';
 import { setStage, type Stage, type StageOptions } from './stage.js';
 
 const stages: Stage[] = [];
 
 afterEach(async () => {
-  for (const stage of stages.splice(0)) await stage.close();
+  const ended = stages.splice(0);
+  for (const stage of ended) await stage.close();
+  // Otherwise "it did nothing" could mean "it crashed".
+  expect(ended.flatMap((stage) => stage.unexpectedErrors())).toEqual([]);
 });
 
-/** A stage that closes when the test ends, and fails it if GitHub's contract was broken. */
+/** A stage that closes when the test ends, and fails it for a broken contract or a stray error. */
 export async function useStage(options?: StageOptions) {
   const stage = await setStage(options);
   stages.push(stage);

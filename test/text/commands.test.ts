@@ -3,8 +3,10 @@ import fc from 'fast-check';
 import { readCommands } from '../../src/text/commands.js';
 import { codeBlock } from '../../src/text/inert.js';
 
+const read = (text: string) => readCommands(text, ['stop', 'update', 'fix-ci']);
+
 test('commands on their own lines are read once each, in any letter case', () => {
-  expect(readCommands('Please:\r\n/Oompa  FIX-CI \r\n/oompa update\r\n/oompa update')).toEqual({
+  expect(read('Please:\r\n/Oompa  FIX-CI \r\n/oompa update\r\n/oompa update')).toEqual({
     commands: ['fix-ci', 'update'],
     hasProse: true,
   });
@@ -21,15 +23,13 @@ test.each([
   '/oompa stop that',
   '/oompa merge',
 ])('%j is no command', (text) => {
-  expect(readCommands(text).commands).toEqual([]);
+  expect(read(text).commands).toEqual([]);
 });
 
 test('nothing in a fence is a command', () => {
   const lines = fc.array(fc.constantFrom('/oompa stop', '```', '~~~', '', '> a'));
   const holds = fc.property(lines, (content) => {
-    expect(readCommands(`${codeBlock(content.join('\n'))}\n/oompa update`).commands).toEqual([
-      'update',
-    ]);
+    expect(read(`${codeBlock(content.join('\n'))}\n/oompa update`).commands).toEqual(['update']);
   });
   fc.assert(holds, { seed: 1 });
 });
@@ -45,7 +45,7 @@ test.each([
   '+1',
   '> Fixed in abc123\n\nThank you',
 ])('%j wants no answer', (text) => {
-  expect(readCommands(text).hasProse).toBe(false);
+  expect(read(text).hasProse).toBe(false);
 });
 
 test.each([
@@ -58,5 +58,5 @@ test.each([
   '```suggestion\n```',
   '请改名',
 ])('%j may want an answer', (text) => {
-  expect(readCommands(text).hasProse).toBe(true);
+  expect(read(text).hasProse).toBe(true);
 });

@@ -324,3 +324,49 @@ describe('a pull request', () => {
     expect(pull.body).not.toMatch(/\[x\]|\/kind|release-note/);
   });
 });
+
+test('closing the pull request and labelling again, seen at once, starts a new attempt', async () => {
+  const stage = await useStage();
+  const { issue, pull } = await stage.openPull();
+  pull.close();
+  stage.relabel(issue);
+  await stage.poll();
+  expect(stage.repo.pulls.map(({ head, state }) => [head, state])).toEqual([
+    ['ai/issue-1', 'closed'],
+    ['ai/issue-1-2', 'open'],
+  ]);
+});
+
+test("a maintainer's comment during the run is heard before the pull request opens", async () => {
+  const stage = await useStage();
+  const issue = stage.labelledIssue();
+  stage.play = (run) => {
+    if (run.number === 1) issue.comment('maintainer', 'Do not change the API.');
+    return obliging(run);
+  };
+  await stage.poll(2);
+  expect(stage.runs.map(({ prompt }) => prompt.includes('the API'))).toEqual([false, true]);
+  expect(stage.runs[1].resume).toMatchObject({ id: 'session-1' });
+  expect(stage.repo.pulls.map((pull) => pull.commits().length)).toEqual([2]);
+});
+
+test('a reply to Oompa in a thread that was resolved is heard', async () => {
+  const stage = await useStage();
+  const { pull } = await stage.openPull();
+  pull.review('maintainer', { comments: [{ path: 'a.txt', body: 'Rename it.' }] });
+  await stage.poll();
+  pull.threads[0].resolve();
+  pull.threads[0].reply('maintainer', 'It is still wrong.');
+  await stage.poll();
+  expect(saidOn(pull.threads[0])).toHaveLength(2);
+});
+
+test("feedback on a person's pull request is not lost by labelling it again", async () => {
+  const stage = await useStage();
+  const pull = stage.repo.openPull({ head: 'mine', files: { 'b.txt': 'b\n' } });
+  stage.relabel(pull);
+  const comment = pull.comment('maintainer', 'Rename it.');
+  stage.relabel(pull);
+  await stage.poll();
+  expect(stage.runs).toMatchObject([{ ids: [comment.nodeId] }]);
+});

@@ -113,6 +113,7 @@ describe('the provider', () => {
     ['rejects every request', 'rejected'],
   ])('that %s pauses twenty issues and fails none', async (_, kind) => {
     const stage = await useStage();
+    stage.expectErrors(/The API said no/);
     const issues = Array.from({ length: 20 }, () => stage.labelledIssue());
     stage.play = () => ({ ending: { kind, reason: 'The API said no' }, costUsd: 0 });
     await stage.poll(2);
@@ -132,6 +133,7 @@ describe('the provider', () => {
 
   test('that is unavailable for one issue only, time after time, serves the next', async () => {
     const stage = await useStage();
+    stage.expectErrors(/Over the quota/);
     stage.labelledIssue({ body: 'Something huge.' });
     // Each author costs a look-up, so this issue is always the slower to read.
     const next = stage.labelledIssue();

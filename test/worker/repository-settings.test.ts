@@ -31,6 +31,7 @@ describe('.github/oompa.yml', () => {
 
   test('that is wrong pauses that repository alone, naming the line once, until it is mended', async () => {
     const stage = await useStage({ yml: 'fix-ci: true\npublsh: handoff\n' });
+    stage.expectErrors(/line 2/);
     const issue = stage.labelledIssue();
     const other = stage.github.addRepository('acme/gadgets');
     other.openIssue({ labels: [LABEL] });
@@ -47,6 +48,7 @@ describe('.github/oompa.yml', () => {
 
   test('that goes wrong during a run holds the push back, and the run is not repeated', async () => {
     const stage = await useStage();
+    stage.expectErrors(/not valid YAML/);
     stage.labelledIssue();
     stage.play = (run) => {
       run.commit({ 'a.txt': 'two\n' });
@@ -66,6 +68,7 @@ describe('.github/oompa.yml', () => {
     ['not text', Uint8Array.of(0xff, 0xfe, 0, 1)],
   ])('that is inherited and %s pauses the repository too', async (_, content) => {
     const stage = await useStage();
+    stage.expectErrors(/Work is paused/);
     stage.github.addRepository('acme/.github', { files: { [FILE]: content } });
     stage.labelledIssue();
     await stage.poll();
@@ -105,6 +108,7 @@ describe('sign-off', () => {
 
   test('is refused with a personal token', async () => {
     const stage = await useStage({ yml: 'sign-off: true\n', tokenOf: 'maintainer' });
+    stage.expectErrors(/sign-off needs/);
     const issue = stage.labelledIssue();
     await stage.poll();
     expect([stage.runs, saidOn(issue)]).toEqual([[], []]);

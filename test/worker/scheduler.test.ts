@@ -71,6 +71,7 @@ describe('the scheduler', () => {
 
   test('outlasts a GitHub that is down, and keeps polling while an agent runs', async () => {
     const stage = await useStage();
+    stage.expectErrors(/Service Unavailable/);
     stage.labelledIssue();
     stage.play = (run) => run.hang();
     const mend = stage.github.intercept(() => ({ status: 503 }));

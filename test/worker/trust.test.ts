@@ -148,6 +148,7 @@ describe('a maintainer is heard', () => {
 
   test('later, if their permission cannot be read for now', async () => {
     const stage = await useStage();
+    stage.expectErrors(/Service Unavailable/);
     const { pull } = await stage.openPull();
     stage.github.addUser('reviewer', 'write');
     const comment = pull.comment('reviewer', 'Rename it.');

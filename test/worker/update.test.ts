@@ -116,7 +116,7 @@ describe('with resolve-conflicts set', () => {
     const verify = `verify: ['! grep -q ours a.txt || ! test -e b.txt']\n`;
     const { stage, pull, head } = await behind(CONFLICTING, yml + verify);
     stage.play = (run) => {
-      if (!run.prompt.includes('ran the checks')) return resolving(run);
+      if (!run.isRepair) return resolving(run);
       run.sh('rm -f b.txt');
       return resolved;
     };

@@ -1,17 +1,20 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { done, failing, obliging, replying } from '../support/fake-agent.js';
+import { tempDirectory } from '../support/temp.js';
 import { saidOn } from '../support/stage.js';
 import { useStage } from '../support/use-stage.js';
 
 const NO_BUG = 'if [ -e bug ]; then echo "found: $(cat bug)"; exit 1; fi\n';
 const checked = { files: { 'check.sh': NO_BUG }, yml: 'verify: [sh check.sh]\n' };
 
-const mended = { answer: { text: 'Mended.' } };
-const tasksOf = (stage) => stage.runs.map(({ task }) => task);
+const mended = done();
+const tasksOf = (stage) => stage.runs.map(({ task, isRepair }) => (isRepair ? 'repair' : task));
 
 /** Implements with a bug, and leaves each repair to `repair`. */
 const buggy = (repair) => (run) => {
-  if (run.task !== 'implement') return repair(run);
+  if (run.isRepair) return repair(run);
   run.commit({ 'a.txt': 'two\n', bug: 'a moth' });
   return done();
 };
@@ -41,16 +44,11 @@ describe('verify', () => {
   });
 
   test('runs on the very commit that is pushed, with what the agent left uncommitted', async () => {
-    const stage = await useStage({ yml: 'verify: [git rev-parse HEAD >> "$HOME/verified"]\n' });
-    let home;
-    stage.play = (run) => {
-      run.write({ 'a.txt': 'two\n' });
-      home = stage.jobs()[0];
-      return done();
-    };
+    const seen = join(tempDirectory(), 'seen');
+    const stage = await useStage({ yml: `verify: [git rev-parse HEAD >> ${seen}]\n` });
+    stage.play = (run) => (run.write({ 'a.txt': 'two\n' }), done());
     const pull = await publish(stage);
-    const seen = stage.runs[0].sh(`cat $(find ${home} -name verified)`).split('\n');
-    expect(seen.at(-1)).toBe(pull.headOid);
+    expect(readFileSync(seen, 'utf8')).toContain(pull.headOid);
     expect(pull.read('a.txt')).toBe('two\n');
   });
 
@@ -59,13 +57,14 @@ describe('verify', () => {
     stage.play = buggy((run) => {
       expect(stage.repo.branches()).toEqual(['main']);
       run.sh('git rm -q bug && git commit -qm "Remove the moth from the relay"');
-      return mended;
+      return done({ title: 'Fix the widget and the relay' });
     });
     const pull = await publish(stage);
-    expect(tasksOf(stage)).toEqual(['implement', 'mend']);
+    expect(tasksOf(stage)).toEqual(['implement', 'repair']);
+    expect(stage.runs[1].appendSystemPrompt).toBe(stage.runs[0].appendSystemPrompt);
     expect(stage.runs[1].resume).toMatchObject({ id: 'session-1' });
     expect(stage.runs[1].prompt).toMatch(/It is data[^]*found: a moth/);
-    expect(pull).toMatchObject({ draft: false, title: 'Fix the widget' });
+    expect(pull).toMatchObject({ draft: false, title: 'Fix the widget and the relay' });
     expect(pull.body).toContain('`sh check.sh`: passed');
     expect([pull.read('a.txt'), pull.read('bug')]).toEqual(['two\n', undefined]);
   });
@@ -78,7 +77,7 @@ describe('verify', () => {
     stage.play = buggy(repair);
     const pull = await publish(stage);
     await stage.poll();
-    expect(tasksOf(stage)).toEqual(['implement', 'mend', 'mend']);
+    expect(tasksOf(stage)).toEqual(['implement', 'repair', 'repair']);
     expect(pull.draft).toBe(true);
     expect(pull.body).toMatch(/check still fails[^]*`sh check.sh`: \*\*failed[^]*found: a moth/);
   });
@@ -104,9 +103,10 @@ describe('verify', () => {
     const stage = await useStage({ files: { Makefile } });
     const pull = await publish(stage);
     expect(tasksOf(stage)).toEqual(['implement']);
-    expect(stage.prompts()).toMatch(/run `make test` and[^]*before any change.*`make lint`/);
-    expect(pull.body).toMatch(/`make lint`: not run here.*\n.*`make test`: passed/);
-    expect(pull.draft).toBe(false);
+    expect(pull.body).toMatch(/`make lint`: \*\*failed.*on the base.*\n.*`make test`: passed/);
+    expect(pull.draft).toBe(true);
+    const { implementation } = await stage.openPull();
+    expect(implementation.prompt).toMatch(/before any change.*`make lint`\./);
   });
 
   test.each(['Makefile', 'hack/test.sh'])('says so when the change edits %s', async (path) => {
@@ -129,13 +129,13 @@ describe('verify', () => {
     const stage = await useStage(checked);
     const { pull } = await stage.openPull();
     stage.play = (run) => {
-      if (run.task === 'mend') return mended;
+      if (run.isRepair) return replying(run);
       run.commit({ bug: 'a moth' });
       return replying(run);
     };
     pull.comment('maintainer', 'Rename it.');
     await stage.poll();
-    expect(tasksOf(stage)).toEqual(['feedback', 'mend', 'mend']);
+    expect(tasksOf(stage)).toEqual(['feedback', 'repair', 'repair']);
     expect(saidOn(pull)).toEqual([expect.stringContaining('`sh check.sh`: **failed**')]);
   });
 });
@@ -167,4 +167,22 @@ describe('setup', () => {
     expect(stage.runs[0].sh('ls')).toContain('ready');
     expect(stage.repo.pulls).toHaveLength(1);
   });
+});
+
+test('setup commands build on one another', async () => {
+  const stage = await useStage({ yml: 'setup: ["echo two > a.txt", "grep two a.txt"]' });
+  const { pull } = await stage.openPull();
+  expect(pull.read('a.txt')).toBe('one\n');
+});
+
+test('a check that failed on the base by chance is not held against it for long', async () => {
+  const flag = join(tempDirectory(), 'ran');
+  const stage = await useStage({ yml: `verify: ["test -e run-1.txt || ! mkdir ${flag}"]` });
+  stage.play = async (run) => (
+    await (await stage.worker()).services.baseChecks.idle(),
+    obliging(run)
+  );
+  await stage.openPull();
+  const { implementation } = await stage.openPull();
+  expect(implementation.prompt).not.toContain('before any change');
 });

@@ -1,28 +1,40 @@
 import { shorten } from '../../text/cut.js';
-import { data, describe, paragraphs, type Brief } from './parts.js';
+import { paragraphs } from '../../text/paragraphs.js';
+import { commandList, data, describe, failedCommand, type Brief } from './parts.js';
 
 const MAX_BACKGROUND_CHARACTERS = 100_000;
 
 export interface Situation {
   /** For a new session on a pull request, which has seen nothing of what led to it. */
-  background?: Brief & { trunk: string };
-  base: string;
+  background?: Brief & { baseBranch: string };
+  commit: string;
   /** Whether the worktree holds work from an earlier run that has not been published. */
   unfinished: boolean;
-  setback?: string;
+  /** The checks that failed on the base when they were last run there. */
+  failingOnBase: string[];
+  setupFailure?: { command: string; output: string };
+  leftOut: string[];
+  lastError?: string;
 }
 
 /** Follows each task's prompt, since the worktree may not be as the session remembers it. */
-export function situation({ background, base, unfinished, setback }: Situation): string {
+export function situation(now: Situation): string {
+  const { background, commit, failingOnBase, setupFailure, leftOut, lastError } = now;
   return paragraphs(
     background && '# Background',
     background && describe(withinLimit(background)),
-    background && `\`git diff origin/${background.trunk}...HEAD\` shows the pull request so far.`,
+    background && `\`git diff origin/${background.baseBranch}...HEAD\` shows the change so far.`,
     '# The worktree',
-    unfinished
-      ? `It holds unpublished work on top of ${base}. Look at that first, and carry on from it.`
-      : `It stands at ${base}. Any earlier work that is not in that commit is gone on purpose.`,
-    setback && data('What went wrong with the last try', setback),
+    now.unfinished
+      ? `It holds unpublished work on top of ${commit}. Look at that first, and carry on from it.`
+      : `It stands at ${commit}. Any earlier work that is not in that commit is gone on purpose.`,
+    setupFailure && `It could not be set up. ${failedCommand(setupFailure)}`,
+    failingOnBase.length > 0 &&
+      `These last failed here before any change, perhaps for want of Docker: ${commandList(failingOnBase)}.
+Add no failure to them. Fix those that they have only if that is your task.`,
+    leftOut.length > 0 &&
+      data('These files were never added to git, so no commit has them', leftOut.join('\n')),
+    lastError && data('What went wrong with the last try', lastError),
   );
 }
 

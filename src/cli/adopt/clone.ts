@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { gitFrom, type Git, type GitOptions } from '../../git/git.js';
-import type { Ran } from '../../process/run.js';
+import type { Ran } from '../../process/command.js';
 
 const MAX_OUTPUT_BYTES = 64e6;
 

@@ -1,5 +1,10 @@
-import type { Iteration, LoopOutcome } from '../../refine/loop.js';
-import type { CandidateAccount, Outcome, TournamentEnding } from '../../refine/outcome.js';
+import type {
+  Iteration,
+  LoopOutcome,
+  CandidateAccount,
+  Outcome,
+  TournamentEnding,
+} from '../../refine/outcome.js';
 import { dollars } from '../../text/dollars.js';
 import { fit, inert, wrap, type Look } from './layout.js';
 

@@ -1,9 +1,9 @@
-import { join } from 'node:path';
+import { inEmptyJob } from '../../jobs/probe-job.js';
 import type { HostSettings } from '../../config/host.js';
 import { failed, ok, skipped, warning, type Finding } from './finding.js';
 import { checkModel, versionOf } from './programs.js';
 import { checkToolchain, type Needs } from './toolchain.js';
-import { unconfined } from '../../process/unconfined.js';
+import { localShell } from '../../process/unconfined.js';
 import type { Secrets } from '../../text/redact.js';
 import { openAgentHost, openSandbox, type AgentHost, type SandboxSettings } from '../agent-host.js';
 import { workersClaude } from '../find-claude.js';
@@ -32,7 +32,7 @@ export async function checkAgent({
 }: AgentVisit) {
   const claude = await checkClaude(settings);
   report([claude]);
-  let host: Pick<AgentHost, 'isolation' | 'close'> & Partial<AgentHost>;
+  let host: Pick<AgentHost, 'executor' | 'close'> & Partial<AgentHost>;
   try {
     if (provider && claude.result === 'ok') {
       host = await openAgentHost(
@@ -40,8 +40,8 @@ export async function checkAgent({
         secrets,
       );
     } else {
-      const isolation = await openSandbox(settings, [], []);
-      host = { isolation, close: () => isolation.close() };
+      const executor = await openSandbox(settings, [], []);
+      host = { executor, close: () => executor.close() };
     }
   } catch (error) {
     const fix = 'Do one of those things; "The sandbox" in docs/setup.md has more.';
@@ -52,19 +52,17 @@ export async function checkAgent({
   }
 
   try {
-    const { mode } = host.isolation;
+    const mode = host.executor.name;
     report([
       mode === 'none'
         ? warning('Sandbox', "Off: the agent can read the worker's keys", 'Use --isolation auto.')
         : ok('Sandbox', `${mode}: a job can read none of the worker's secrets`),
     ]);
-    const directory = join(settings.cloneDir, 'jobs', 'probe');
-    const cache = join(settings.cloneDir, 'caches', 'probe');
-    const sandbox = await host.isolation.open({ directory, cache, readOnly: [] });
-    report(await checkToolchain(sandbox, directory, needs));
+    const { executor, agentIn } = host;
+    report(await inEmptyJob(executor, ({ shell, folder }) => checkToolchain(shell, folder, needs)));
     report(
-      host.agentIn
-        ? [await checkModel(host.agentIn(sandbox, directory), directory, signal)]
+      agentIn
+        ? [await checkModel({ executor, agentIn, signal })]
         : skipped(['Model'], provider ? 'Claude Code' : "the model's settings"),
     );
   } finally {
@@ -74,7 +72,7 @@ export async function checkAgent({
 
 async function checkClaude(settings: SandboxSettings): Promise<Finding> {
   const { cloneDir } = settings;
-  const host = unconfined({ PATH: process.env.PATH ?? '', HOME: cloneDir });
+  const host = localShell({ PATH: process.env.PATH ?? '', HOME: cloneDir });
   try {
     const bin = await workersClaude(settings);
     return ok('Claude Code', await versionOf(host, cloneDir, [bin, '--version']));

@@ -11,7 +11,7 @@ import { checkGit } from './programs.js';
 import type { Needs } from './toolchain.js';
 import { borrowFolder } from './work-folder.js';
 import { Mirror } from '../../git/mirror.js';
-import { unconfined } from '../../process/unconfined.js';
+import { localShell } from '../../process/unconfined.js';
 import { AGENT_CHECKS, checkAgent } from './agent.js';
 import { gitEnvironment, githubOptions, secretsOf } from '../github-access.js';
 import { INTERRUPTED, interruption } from '../interruption.js';
@@ -36,7 +36,7 @@ export async function doctor(command: Command): Promise<number> {
   const problems =
     error.problems.length > 0 ? [failed('Settings', error.problems.join('\n'), fix)] : [];
   report(unlessAny(problems, 'Settings', 'Complete and valid'));
-  const git = await checkGit(unconfined(gitEnvironment()));
+  const git = await checkGit(localShell(gitEnvironment()));
   report([git]);
   const folder = await borrowFolder(settings.cloneDir).catch((cause: unknown) =>
     report([failed('Work folder', cause, 'Choose a --clone-dir that this user can write to.')]),

@@ -1,8 +1,6 @@
-import type { Agent } from '../../agent/agent.js';
-import { run } from '../../process/run.js';
-import type { Sandbox } from '../../process/command.js';
+import type { Shell } from '../../process/command.js';
 import { dollars } from '../../text/dollars.js';
-import { askTrivially } from '../../worker/provider-gate.js';
+import { probeModel } from '../../jobs/probe-job.js';
 import { failed, ok, type Finding } from './finding.js';
 
 /** The first to know GIT_CONFIG_GLOBAL, which keeps the host's settings away from the token. */
@@ -12,14 +10,14 @@ export const isOlder = (one: string, other: string) =>
   one.localeCompare(other, 'en', { numeric: true }) < 0;
 
 /** Runs a program to hear its version. Throws if it has none to tell. */
-export async function versionOf(sandbox: Sandbox, cwd: string, argv: string[]): Promise<string> {
-  const { exitCode, stdout, stderr } = await run(sandbox, { argv, cwd }, { timeoutMs: 60_000 });
+export async function versionOf(shell: Shell, cwd: string, argv: string[]): Promise<string> {
+  const { exitCode, stdout, stderr } = await shell({ argv, cwd }, { timeoutMs: 60_000 });
   const version = /\d+(?:\.\d+)+/.exec(stdout)?.[0];
   if (exitCode === 0 && version) return version;
   throw new Error(`\`${argv.join(' ')}\` gave no version. ${stderr.trim().slice(-500)}`);
 }
 
-export async function checkGit(host: Sandbox): Promise<Finding> {
+export async function checkGit(host: Shell): Promise<Finding> {
   const fix = `Install git ${OLDEST_GIT} or later: sudo apt-get install git`;
   try {
     const version = await versionOf(host, '/', ['git', '--version']);
@@ -31,8 +29,8 @@ export async function checkGit(host: Sandbox): Promise<Finding> {
   }
 }
 
-export async function checkModel(agent: Agent, cwd: string, signal: AbortSignal): Promise<Finding> {
-  const { ending, costUsd = 0 } = await askTrivially(agent, cwd, signal);
+export async function checkModel(host: Parameters<typeof probeModel>[0]): Promise<Finding> {
+  const { ending, costUsd = 0 } = await probeModel(host);
   if (ending.kind === 'finished' || ending.kind === 'over-budget') {
     return ok('Model', `It answered, for ${dollars(costUsd)}`);
   }

@@ -1,7 +1,6 @@
-import type { RepositorySettings } from '../../config/repository.js';
+import type { RepositorySettings } from '../../core/settings.js';
 import { makeCommands, MAKEFILES } from '../../git/project.js';
-import { run } from '../../process/run.js';
-import type { Sandbox } from '../../process/command.js';
+import type { Shell } from '../../process/command.js';
 import { failed, some, unlessAny, warning, type Finding } from './finding.js';
 import { isOlder, versionOf } from './programs.js';
 
@@ -38,14 +37,10 @@ export function programsOf(line: string): string[] {
 }
 
 /** Looks, from inside the sandbox, for what the repositories' commands and files call for. */
-export async function checkToolchain(
-  sandbox: Sandbox,
-  cwd: string,
-  all: Needs[],
-): Promise<Finding[]> {
+export async function checkToolchain(shell: Shell, cwd: string, all: Needs[]): Promise<Finding[]> {
   const wanted = all.map((needs) => ({ ...needs, programs: programsFor(needs) }));
   const programs = [...new Set(['git', ...wanted.flatMap((each) => each.programs)])];
-  const ran = await run(sandbox, {
+  const ran = await shell({
     argv: ['/bin/sh', '-c', PRINT_MISSING, 'sh', ...programs],
     cwd,
   });
@@ -58,7 +53,7 @@ export async function checkToolchain(
     return failed(CHECK, `The sandbox has no ${program}, for ${names}`, INSTALL);
   });
   if (programs.includes('go') && !missing.includes('go')) {
-    problems.push(...(await checkGo(sandbox, cwd, all)));
+    problems.push(...(await checkGo(shell, cwd, all)));
   }
   return [
     ...unlessAny(problems, CHECK, `The sandbox has ${programs.join(', ')}`),
@@ -80,9 +75,9 @@ function programsFor(needs: Needs): string[] {
   return [...commandsOf(needs).flatMap(programsOf), ...implied.map(([, program]) => program)];
 }
 
-async function checkGo(sandbox: Sandbox, cwd: string, all: Needs[]): Promise<Finding[]> {
+async function checkGo(shell: Shell, cwd: string, all: Needs[]): Promise<Finding[]> {
   try {
-    const version = await versionOf(sandbox, cwd, ['go', 'version']);
+    const version = await versionOf(shell, cwd, ['go', 'version']);
     return all.flatMap(({ repository, files }) => {
       const asked = /^go\s+([\d.]+)/m.exec(files.get('go.mod') ?? '')?.[1];
       if (!asked || !isOlder(version, asked) || !isOlder(version, SELF_UPDATING_GO)) return [];

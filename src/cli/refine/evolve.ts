@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtemp, realpath, rm } from 'node:fs/promises';
+import { mkdtemp, realpath } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Command } from 'commander';
@@ -8,58 +8,78 @@ import { gitIn } from '../../git/git.js';
 import { authorEnv } from '../../git/mirror.js';
 import type { Outcome } from '../../refine/outcome.js';
 import { runTournament } from '../../refine/tournament.js';
-import { unconfined } from '../../process/unconfined.js';
+import { inProcessExecutor, removeOwn } from '../../jobs/local/in-process.js';
+import { Pipeline } from '../../pipeline/pipeline.js';
+import { localShell } from '../../process/unconfined.js';
 import type { EvolveFlags } from './flags.js';
 import { atTerminal, ownEnvironment } from './terminal.js';
+import { trustedRules } from './trusted-rules.js';
 
 /** A git hook sets these, and they would aim every worktree's git at the person's checkout. */
 const CHECKOUT_VARIABLES = ['GIT_DIR', 'GIT_WORK_TREE', 'GIT_INDEX_FILE'];
 
-const STAND_IN_IDENTITY = authorEnv({ name: 'Oompa', email: 'oompa@localhost' });
+const STAND_IN_AUTHOR = { name: 'Oompa', email: 'oompa@localhost' };
 
 export async function evolve(command: Command): Promise<number> {
-  const env = ownEnvironment();
-  for (const name of CHECKOUT_VARIABLES) delete env[name];
-  const checkout = await readCheckout(unconfined(env), process.cwd());
-  const sandbox = unconfined(checkout.hasIdentity ? env : { ...env, ...STAND_IN_IDENTITY });
+  const flags = command.opts<EvolveFlags>();
+  const own = ownEnvironment();
+  for (const name of CHECKOUT_VARIABLES) delete own[name];
+  const checkout = await readCheckout(localShell(own), process.cwd());
+  const { top, gitFolder, ownGitFolder, refs, subfolder, author = STAND_IN_AUTHOR } = checkout;
+  const env = checkout.author ? own : { ...own, ...authorEnv(author) };
+  const shell = localShell(env);
+  const git = gitIn(shell, top);
+  const allowed = await trustedRules(git, checkout, env);
 
-  return atTerminal(command, sandbox, async (task, workshop) => {
-    const notice = (text: string) => workshop.onEvent({ type: 'notice', text });
+  return atTerminal(command, { shell, allowed }, async (task, terminal) => {
+    const { agent, signal, onEvent } = terminal;
+    const notice = (text: string) => onEvent({ type: 'notice', text });
     if (checkout.hasUncommitted) {
       notice('Candidates start from your last commit, without your uncommitted changes.');
     }
-    if (!checkout.hasIdentity) {
+    if (!checkout.author) {
       notice('Git has no user.name and user.email here, so the commits are made as Oompa.');
     }
 
-    const folder = await realpath(await mkdtemp(join(tmpdir(), 'oompa-')));
+    const directory = await realpath(await mkdtemp(join(tmpdir(), 'oompa-')));
+    const executor = inProcessExecutor({ directory, env });
+    const branchPrefix = `evolve-${randomBytes(3).toString('hex')}`;
+    const objects = `${gitFolder}/objects`;
+    const pipeline = new Pipeline({
+      ...{ executor, refs, subfolder, author, signal, onEvent },
+      repository: { id: 0, objects, git, inherits: ownGitFolder },
+      workspace: 'evolve',
+      branch: branchPrefix,
+      agentIn: () => agent,
+      setup: flags.setup ?? [],
+      verify: flags.verify ?? [],
+      trailers: [],
+      // Nothing here would run a lost job again.
+      believeFailures: true,
+    });
     try {
       const outcome = await runTournament({
-        ...workshop,
-        ...rulesFrom(command.opts<EvolveFlags>()),
-        repository: gitIn(sandbox, checkout.top),
-        borrowed: true,
-        folder,
-        subfolder: checkout.subfolder,
-        branchPrefix: `evolve-${randomBytes(3).toString('hex')}`,
-        task,
+        ...terminal,
+        ...rulesFrom(flags),
+        ...{ pipeline, branchPrefix, task },
+        // The folders are temporary, so a file that was left out would be lost.
+        take: 'everything',
+        refPrefix: 'refs/heads/',
         base: checkout.head,
       });
       return succeeded(outcome);
     } finally {
-      await rm(folder, { recursive: true, force: true });
+      await executor.close();
+      await removeOwn(directory);
     }
   });
 }
 
 function rulesFrom(flags: EvolveFlags) {
   return {
-    setup: flags.setup ?? [],
-    verify: flags.verify ?? [],
     rounds: flags.iterations,
     challengers: flags.challengers,
     patience: flags.patience,
-    sleepMs: flags.sleep,
     judgeRetries: flags.compareErrorRetries,
     keepBranches: flags.debugKeepBranches,
     implement: { systemPrompt: flags.systemPrompt, appendSystemPrompt: flags.appendSystemPrompt },

@@ -4,13 +4,16 @@ import { claudeAgent } from '../../agent/claude.js';
 import * as value from '../../config/values.js';
 import { wantsColor } from '../display/color.js';
 import { Display } from '../display/display.js';
-import { chargeFor, type Workshop } from '../../refine/steps.js';
-import type { Sandbox } from '../../process/command.js';
+import { chargeFor } from '../../agent/call.js';
+import type { RefineOptions } from '../../refine/options.js';
+import type { Shell } from '../../process/command.js';
 import { ownClaude } from '../find-claude.js';
 import { INTERRUPTED, interruption } from '../interruption.js';
 import { readPrompt } from './prompt-input.js';
 import type { RefineFlags } from './flags.js';
 import { here } from '../sources.js';
+
+type Terminal = RefineOptions & { agent: Agent };
 
 /** This person's own environment, which `loop` and `evolve` pass on. */
 export function ownEnvironment(): Record<string, string> {
@@ -23,8 +26,8 @@ export function ownEnvironment(): Record<string, string> {
  */
 export async function atTerminal(
   command: Command,
-  sandbox: Sandbox,
-  work: (prompt: string, workshop: Workshop) => Promise<boolean>,
+  { shell, allowed = [] }: { shell: Shell; allowed?: string[] },
+  work: (prompt: string, terminal: Terminal) => Promise<boolean>,
 ): Promise<number> {
   const signal = interruption();
   const flags = command.opts<RefineFlags>();
@@ -34,12 +37,18 @@ export async function atTerminal(
   if (prompt === undefined) return INTERRUPTED;
 
   const bin = await ownClaude(flags.claudeBin && value.program(flags.claudeBin, here()));
-  const claude = claudeAgent({ sandbox, bin, model: flags.model, args: permissionArgs(flags) });
+  const args = permissionArgs(flags, allowed);
+  const claude = claudeAgent({ shell, bin, model: flags.model, args });
   const color = wantsColor(process.stdout, process.env);
   const display = new Display(process.stdout, { ...flags, color });
   try {
-    const workshop = { ...metered(claude, flags.budget), sandbox, signal, onEvent: display.show };
-    const succeeded = await work(prompt, workshop);
+    const terminal = {
+      ...metered(claude, flags.budget),
+      sleepMs: flags.sleep,
+      signal,
+      onEvent: display.show,
+    };
+    const succeeded = await work(prompt, terminal);
     if (signal.aborted) return INTERRUPTED;
     return succeeded ? 0 : 1;
   } finally {
@@ -47,7 +56,7 @@ export async function atTerminal(
   }
 }
 
-function metered(claude: Agent, budgetUsd = Infinity): Pick<Workshop, 'agent' | 'budgetLeft'> {
+function metered(claude: Agent, budgetUsd = Infinity): Pick<Terminal, 'agent' | 'budgetLeft'> {
   let spent = 0;
   return {
     async agent(request) {
@@ -59,11 +68,12 @@ function metered(claude: Agent, budgetUsd = Infinity): Pick<Workshop, 'agent' | 
   };
 }
 
-function permissionArgs(flags: RefineFlags): string[] {
+function permissionArgs(flags: RefineFlags, allowed: string[]): string[] {
   if (flags.dangerouslySkipPermissions) return ['--dangerously-skip-permissions'];
   const { permissionMode, allowedTools = [], verify = [] } = flags;
   // These go as settings, because --allowedTools would split a command at its brackets and commas.
-  const allow = verify.map((line) => `Bash(${line.trim().replace(/[\\()]/g, '\\$&')})`);
+  const checks = verify.map((line) => `Bash(${line.trim().replace(/[\\()]/g, '\\$&')})`);
+  const allow = [...allowed, ...checks];
   return [
     ...(allow.length > 0 ? ['--settings', JSON.stringify({ permissions: { allow } })] : []),
     ...['--permission-mode', permissionMode],

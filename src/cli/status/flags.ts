@@ -7,7 +7,7 @@ export interface StatusFlags {
 }
 
 export function statusCommand(): Command {
-  const health = new Option('--health', 'Exit with 0 only if a worker is running and not stuck');
+  const health = new Option('--health', 'Exit with 0 only if a worker is running and healthy');
   const command = new Command('status')
     .description("Show the work in hand, today's spend and any pause")
     .option('--json', 'Print it as JSON')

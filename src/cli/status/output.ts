@@ -1,28 +1,38 @@
 import type { Overview } from './overview.js';
-import type { Presence } from '../../state/presence.js';
+import type { Health } from '../../state/health.js';
 import { dollars } from '../../text/dollars.js';
 import { inertJson } from '../display/json.js';
 import { fit, wrap, type Look } from '../display/layout.js';
 import { inset } from '../display/page.js';
 
-export function presenceLines(worker: Presence, path: string, { width, colors }: Look): string[] {
+export function healthLines(worker: Health, path: string, look: Look): string[] {
+  const { width, colors } = look;
   if (worker.state === 'stopped') {
     return wrap(`No worker is running on ${path}`, width).map(colors.yellow);
   }
   const who = `process ${worker.pid} on ${worker.host}`;
   if (worker.state === 'running')
     return wrap(`A worker is running: ${who}`, width).map(colors.green);
+  if (worker.state === 'unhealthy') {
+    return [
+      ...wrap(`The worker (${who}) is unhealthy:`, width).map(colors.red),
+      ...inset(worker.why, 2, look),
+    ];
+  }
   const overdue = `a poll was due by ${worker.dueAt}`;
   return wrap(`The worker (${who}) is stuck: ${overdue}. Restart it.`, width).map(colors.red);
 }
 
 export function overviewLines(overview: Overview, path: string, look: Look): string[] {
-  const { worker, today, pauses, items, damaged } = overview;
+  const { worker, today, pauses, items, damaged, damagedItems } = overview;
   const { width, colors } = look;
   return [
-    ...presenceLines(worker, path, look),
+    ...healthLines(worker, path, look),
     `Spent today (UTC): ${dollars(today.spentUsd)}`,
     ...damaged.flatMap((file) => wrap(`${file} is damaged. This is from its backup.`, width)),
+    ...damagedItems.flatMap((key) =>
+      wrap(`Item ${key} is damaged. The worker restores it when it starts.`, width),
+    ),
     ...pauses.flatMap(({ what, why }) => [
       '',
       colors.red(fit(`Paused: ${what}`, width)),

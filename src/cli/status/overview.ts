@@ -1,5 +1,5 @@
 import { dayOf } from '../../core/day.js';
-import { presenceAt } from '../../state/presence.js';
+import { healthAt } from '../../state/health.js';
 import { readState } from '../../state/state-file.js';
 import { emptyState } from '../../state/state.js';
 
@@ -7,7 +7,10 @@ export type Overview = Awaited<ReturnType<typeof readOverview>>;
 
 /** What `oompa status` tells, in the shape of its JSON. It takes no lock and changes nothing. */
 export async function readOverview(path: string, now: number) {
-  const [worker, { state, damaged }] = await Promise.all([presenceAt(path, now), readState(path)]);
+  const [worker, { state, damaged, invalidItems }] = await Promise.all([
+    healthAt(path, now),
+    readState(path),
+  ]);
   if (!state && damaged.length > 0) {
     throw new Error(`${damaged[0]} is damaged. The worker rebuilds it from GitHub when it starts.`);
   }
@@ -31,5 +34,6 @@ export async function readOverview(path: string, now: number) {
       a.repository === b.repository ? a.number - b.number : a.repository < b.repository ? -1 : 1,
     ),
     damaged,
+    damagedItems: Object.keys(invalidItems),
   };
 }

@@ -1,14 +1,13 @@
+import { mkdirSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { openGateway } from './gateway.js';
-import { findProgram, runOnHost } from './host.js';
-import { makeJobFolders } from './job-folders.js';
+import { findProgram, removeTree, runOnHost } from './host.js';
 import { outermost, readOnlyMounts, systemPaths } from './mounts.js';
 import { contains, realPath } from './paths.js';
 import { shellQuote } from '../../process/run.js';
-import type { Command } from '../../process/command.js';
-import type { Confinement, IsolationOptions } from './sandbox.js';
+import { PROXY_VARIABLES, routesOut } from './routes.js';
+import type { Confinement, LocalOptions } from './confinement.js';
 import { toolchainPaths } from './toolchain.js';
 
 const NAMESPACES = [
@@ -18,11 +17,8 @@ const NAMESPACES = [
   ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
 ];
 
-/** Each command gets namespaces of its own, and sees only the system, the toolchain and its job. */
-export async function openBubblewrap(
-  options: IsolationOptions,
-  scratch: string,
-): Promise<Confinement> {
+/** Each job gets namespaces of its own, and sees only the system, the toolchain and its folders. */
+export async function openBubblewrap(options: LocalOptions, scratch: string): Promise<Confinement> {
   const bwrap = await findProgram('bwrap', options.path, 'bubblewrap');
   const system = systemPaths();
   await checkNamespaces(bwrap, system);
@@ -34,44 +30,47 @@ export async function openBubblewrap(
   );
   const extra = [...tools, ...options.readOnly];
   const shared = outermost([...system, ...extra, ...extra.map(realPath)], hidden);
-  const gateway =
-    options.network === 'public'
-      ? await openGateway(join(scratch, 'sockets'), options.hostPorts)
-      : undefined;
+  const ownNetwork = options.network === 'public';
+  const cacheInside = join(options.directory, 'cache');
 
   return {
-    open(job) {
-      makeJobFolders(job);
-      const mounts = [
-        ...readOnlyMounts([...shared, ...job.readOnly], hidden),
-        ...['--bind', job.cache, job.cache, '--bind', job.directory, job.directory],
+    sharesPorts: !ownNetwork,
+    overlays: await hasOverlays(bwrap, system, join(scratch, 'overlay-trial')),
+    enclose({ folder, repository, workspace }, cache) {
+      const prefix = [
+        ...[bwrap, ...NAMESPACES, ...(ownNetwork ? ['--unshare-net'] : [])],
+        ...readOnlyMounts([...shared, repository.objects].filter(Boolean), hidden),
+        ...['--bind', folder, folder],
+        ...(cache.below ? overlay(cache.below, cache.folder) : ['--bind', cache.folder]),
+        cacheInside,
       ];
-      const confine = ({ argv, cwd, env, network }: Command) => {
-        const way = network ? gateway : undefined;
-        return {
-          argv: [
-            ...[bwrap, ...NAMESPACES, ...mounts],
-            ...(network && !gateway ? [] : ['--unshare-net', ...(way?.mounts ?? [])]),
-            ...[
-              '--chdir',
-              cwd,
-              '/bin/sh',
-              '-c',
-              `${way?.startRelay ?? ''}\nexec "$@"`,
-              'sh',
-              ...argv,
-            ],
-          ],
-          cwd: '/',
-          // Not --setenv, since any user can read arguments.
-          env: { ...way?.env, ...env },
-          hasKeeper: true,
-        };
-      };
-      return Promise.resolve({ confine, close: () => Promise.resolve() });
+      if (!ownNetwork) return { prefix, cache: cacheInside };
+      const routes = routesOut(workspace === undefined ? [] : options.hostPorts);
+      return { prefix, cache: cacheInside, routes, env: PROXY_VARIABLES };
     },
-    close: async () => gateway?.close(),
   };
+}
+
+/** The arguments, all but the mount point, that show `below` and keep changes to it in `folder`. */
+function overlay(below: string, folder: string): string[] {
+  const own = ['changes', 'work'].map((name) => join(folder, name));
+  for (const path of own) mkdirSync(path, { recursive: true });
+  return ['--overlay-src', below, '--overlay', ...own];
+}
+
+/** They take a recent bubblewrap, Linux 5.11 and a file system that suits, so only a trial can tell. */
+function hasOverlays(bwrap: string, system: string[], folder: string): Promise<boolean> {
+  const below = join(folder, 'below');
+  mkdirSync(join(below, 'old'), { recursive: true });
+  const mounts = [...readOnlyMounts(system, []), ...overlay(below, folder), '/cache'];
+  // Replacing a folder needs extended attributes, which a file system may lack.
+  const trial = ['sh', '-c', 'rmdir /cache/old && mkdir /cache/old'];
+  return runOnHost([bwrap, ...NAMESPACES, ...mounts, ...trial])
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => removeTree(folder));
 }
 
 async function checkNamespaces(bwrap: string, system: string[]): Promise<void> {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { hostAddresses, REFUSED_RANGES } from '../../gateway/addresses.js';
 import { findProgram, runOnHost, SYSTEM_PATH } from './host.js';
-import type { IdBlock } from './id-block.js';
+import { divide, type IdBlock } from './id-block.js';
 
 /** Keeps a block of uids to public addresses, and returns the way to lift that. */
 export async function raiseFirewall(
@@ -31,21 +31,21 @@ export async function raiseFirewall(
  * connection shows who listens, so the attempt is marked and let through. An answer from anyone but
  * a job is dropped, and the retry a second later is refused. All this precedes Docker's DNS redirect.
  */
-function chain({ first, count }: IdBlock, hostPorts: number[]): string {
-  const jobs = `${first}-${first + count - 1}`;
+function chain(uids: IdBlock, hostPorts: number[]): string {
+  const from = ({ first, count }: IdBlock) => `meta skuid ${first}-${first + count - 1}`;
   const to = (address: string) => `${address.includes(':') ? 'ip6' : 'ip'} daddr ${address}`;
   const each = <T>(items: T[], rule: (item: T) => string) => items.map(rule).join('\n');
-  const [attempt, refused] = [first, first + 1];
+  const [attempt, refused] = [uids.first, uids.first + 1];
   return `
     chain output {
       type filter hook output priority mangle
-      meta skuid ${jobs} goto job
+      ${from(uids)} goto job
       ct mark { ${attempt}, ${refused} } ct direction reply tcp flags & syn == syn ct mark set ${refused} drop
     }
     chain job {
       ct mark ${refused} goto refuse
       ${each(nameServers(), (server) => `${to(server)} meta l4proto { tcp, udp } th dport 53 accept`)}
-      ${each(hostPorts, (port) => `${to('127.0.0.1')} tcp dport ${port} accept`)}
+      ${each(hostPorts, (port) => `${from(divide(uids).workspaces)} ${to('127.0.0.1')} tcp dport ${port} accept`)}
       ${each(['127.0.0.0/8', '::1'], (loopback) => `${to(loopback)} meta l4proto tcp ct mark set ${attempt} accept`)}
       ${each([...REFUSED_RANGES, ...hostAddresses()], (range) => `${to(range)} goto refuse`)}
     }

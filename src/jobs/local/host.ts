@@ -1,12 +1,11 @@
 import which from 'which';
-import { run } from '../../process/run.js';
-import { unconfined } from '../../process/unconfined.js';
+import { localShell } from '../../process/unconfined.js';
 
 export const SYSTEM_PATH = '/usr/sbin:/usr/bin:/sbin:/bin';
 
 /** Runs a system tool with the worker's own rights, and throws its complaint if it fails. */
 export async function runOnHost(argv: string[], input?: string): Promise<void> {
-  const ran = await run(unconfined({ PATH: SYSTEM_PATH }), { argv, cwd: '/' }, { input });
+  const ran = await localShell({ PATH: SYSTEM_PATH })({ argv, cwd: '/' }, { input });
   if (ran.exitCode !== 0) throw new Error(`${argv[0]} failed: ${ran.stderr.trim()}`);
 }
 

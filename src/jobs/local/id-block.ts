@@ -9,6 +9,15 @@ export interface IdBlock {
 }
 
 const BLOCK = 1024;
+const FOR_CHECKS = 128;
+
+/** Checks have uids of their own, so that the firewall can keep them from the model. */
+export function divide({ first, count }: IdBlock): { workspaces: IdBlock; checks: IdBlock } {
+  return {
+    workspaces: { first, count: count - FOR_CHECKS },
+    checks: { first: first + count - FOR_CHECKS, count: FOR_CHECKS },
+  };
+}
 
 /** Ids that no account has. A rootless container has only the first 65,536 to choose from. */
 function spareIds(): IdBlock {

@@ -1,12 +1,11 @@
 import { lchownSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Job } from './sandbox.js';
 
 /** The variables that point a job's tools at its own folders. */
-export function jobEnvironment({ directory, cache }: Job): Record<string, string> {
+export function jobEnvironment(folder: string, cache: string): Record<string, string> {
   return {
-    HOME: join(directory, 'home'),
-    TMPDIR: join(directory, 'tmp'),
+    HOME: join(folder, 'home'),
+    TMPDIR: join(folder, 'tmp'),
     GOMODCACHE: join(cache, 'go-mod'),
     GOCACHE: join(cache, 'go-build'),
     npm_config_cache: join(cache, 'npm'),
@@ -15,17 +14,15 @@ export function jobEnvironment({ directory, cache }: Job): Record<string, string
 }
 
 /** The worker's only writes inside a job's folder. Neither `mkdir` nor `lchown` follows a link. */
-export function makeJobFolders(job: Job, owner?: number): void {
-  mkdirSync(job.cache, { recursive: true, mode: 0o700 });
-  mkdirSync(job.directory, { recursive: true, mode: 0o700 });
+export function makeJobFolders(folder: string, owner?: number): void {
   for (const name of ['home', 'tmp']) {
-    const folder = join(job.directory, name);
+    const inner = join(folder, name);
     try {
-      mkdirSync(folder, 0o700);
+      mkdirSync(inner, 0o700);
     } catch (error) {
       // If it exists, or the job has locked its own folder, then that is the job's business.
       if (!['EEXIST', 'EACCES'].includes((error as NodeJS.ErrnoException).code ?? '')) throw error;
     }
-    if (owner !== undefined) lchownSync(folder, owner, owner);
+    if (owner !== undefined) lchownSync(inner, owner, owner);
   }
 }

@@ -1,4 +1,4 @@
-import { realpathSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 
 export function contains(folder: string, path: string): boolean {
@@ -12,4 +12,9 @@ export function realPath(path: string): string {
   } catch {
     return join(realPath(dirname(path)), basename(path));
   }
+}
+
+/** A folder that does not exist has none. */
+export function namesIn(folder: string): string[] {
+  return existsSync(folder) ? readdirSync(folder) : [];
 }

@@ -8,22 +8,20 @@ import {
   statSync,
 } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
+import PQueue from 'p-queue';
 import { findProgram, runOnHost } from './host.js';
-import { claimUids, groupFor, type IdBlock } from './id-block.js';
-import { makeJobFolders } from './job-folders.js';
+import { claimUids, divide, groupFor, type IdBlock } from './id-block.js';
 import { contains, realPath } from './paths.js';
 import { findProcesses, killAll } from '../../process/processes.js';
-import type { Confinement, IsolationOptions, Job } from './sandbox.js';
+import type { Confinement, LocalOptions } from './confinement.js';
 
 const NO_PRIVILEGES = ['--inh-caps=-all', '--bounding-set=-all', '--no-new-privs'];
-/** The folder is entered with the job's rights. The umask lets the next job write to the cache. */
-const ENTER = ['/bin/sh', '-c', 'umask 002; cd "$1" || exit 1; shift; exec "$@"', 'sh'];
 
 /**
  * Each job runs as a uid of its own, for hosts that allow no namespaces. A job's folder is the
  * record of its uid, so it keeps it until the folder is removed.
  */
-export async function openSecondUser(options: IsolationOptions): Promise<Confinement> {
+export async function openSecondUser(options: LocalOptions): Promise<Confinement> {
   if (process.getuid?.() !== 0)
     throw new Error('It needs the worker to run as root, as in Docker.');
   const setpriv = await findProgram('setpriv', options.path, 'util-linux');
@@ -42,39 +40,40 @@ export async function openSecondUser(options: IsolationOptions): Promise<Confine
     throw error;
   }
 
-  const openJobs = new Set<{ directory: string; uid: number }>();
-  const uidFor = (directory: string) =>
-    [...openJobs].find((other) => other.directory === directory)?.uid ??
+  const { workspaces, checks } = divide(uids);
+  const openJobs = new Set<{ folder: string; uid: number }>();
+  const uidFor = (folder: string, block: IdBlock) =>
+    [...openJobs].find((other) => other.folder === folder)?.uid ??
     chooseUid(
-      directory,
-      uids,
+      folder,
+      block,
       [...openJobs].map((other) => other.uid),
     );
+  // One job's end kills every process of its uid, so the next must not start meanwhile.
+  const inTurn = new PQueue({ concurrency: 1 });
 
   return {
-    async open(job) {
-      for (const folder of [job.directory, job.cache]) {
-        mkdirSync(dirname(folder), { recursive: true, mode: 0o711 });
-        mkdirSync(folder, { recursive: true, mode: 0o700 });
-      }
-      const uid = uidFor(job.directory);
-      const opened = { directory: job.directory, uid };
-      openJobs.add(opened);
-      await handOver(job, uid);
-      const groups = [await shareCache(job.cache), ...shareMirrors(job, options.directory)];
-      const become = [setpriv, `--reuid=${uid}`, `--regid=${uid}`, `--groups=${groups.join()}`];
-      return {
-        confine: ({ argv, cwd, env = {} }) => ({
-          argv: [...become, ...NO_PRIVILEGES, ...ENTER, cwd, ...argv],
-          cwd: '/',
-          env,
-        }),
-        async close() {
-          const shared = [...openJobs].some((other) => other !== opened && other.uid === uid);
-          if (!shared) await endProcessesOf({ first: uid, count: 1 });
-          openJobs.delete(opened);
-        },
-      };
+    sharesPorts: true,
+    claim: ({ folder, workspace }, atEnd) =>
+      inTurn.add(async () => {
+        const uid = uidFor(folder, workspace === undefined ? checks : workspaces);
+        const opened = { folder, uid };
+        openJobs.add(opened);
+        atEnd(() =>
+          inTurn.add(async () => {
+            openJobs.delete(opened);
+            const shared = [...openJobs].some((other) => other.uid === uid);
+            if (!shared) await endProcessesOf({ first: uid, count: 1 });
+          }),
+        );
+        await handOver(folder, uid);
+        return uid;
+      }),
+    enclose({ repository }, cache, uid) {
+      const group = shareMirror(repository.objects, options.directory);
+      const groups = group === undefined ? '--clear-groups' : `--groups=${group}`;
+      const prefix = [setpriv, `--reuid=${uid}`, `--regid=${uid}`, groups, ...NO_PRIVILEGES];
+      return { prefix, cache: cache.folder };
     },
     async close() {
       await endProcessesOf(uids);
@@ -95,7 +94,7 @@ function letJobsThrough(directory: string): void {
       );
     }
   }
-  for (const name of ['.', 'jobs', 'caches', 'mirrors']) {
+  for (const name of ['.', 'jobs', 'cache-copies', 'mirrors']) {
     const folder = join(directory, name);
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     chmodSync(folder, statSync(folder).mode | 0o011);
@@ -114,39 +113,23 @@ function chooseUid(directory: string, uids: IdBlock, inUse: number[]): number {
 }
 
 /** A folder that has content and another owner comes from another mode or place. */
-async function handOver(job: Job, uid: number): Promise<void> {
-  if (statSync(job.directory).uid !== uid && readdirSync(job.directory).length > 0) {
-    await runOnHost(['chown', '-hR', `${uid}:${uid}`, job.directory]);
+async function handOver(folder: string, uid: number): Promise<void> {
+  if (statSync(folder).uid !== uid && readdirSync(folder).length > 0) {
+    await runOnHost(['chown', '-hR', `${uid}:${uid}`, folder]);
   }
-  chownSync(job.directory, uid, uid);
-  chmodSync(job.directory, 0o700);
-  makeJobFolders(job, uid);
+  chownSync(folder, uid, uid);
+  chmodSync(folder, 0o700);
 }
 
-async function shareCache(cache: string): Promise<number> {
-  const group = groupFor(cache);
-  if (statSync(cache).gid !== group && readdirSync(cache).length > 0) {
-    await runOnHost(['chmod', '-R', 'g=u', cache]);
-    await runOnHost(['find', cache, '-type', 'd', '-exec', 'chmod', 'g+s', '{}', '+']);
-    await runOnHost(['chgrp', '-hR', `${group}`, cache]);
-  }
-  chownSync(cache, 0, group);
-  chmodSync(cache, 0o2770);
-  return group;
-}
-
-/** Closes each mirror that the job borrows from to the jobs of other repositories. */
-function shareMirrors(job: Job, directory: string): number[] {
+/** Closes the mirror that a job borrows from to all but a group, and returns that group. */
+function shareMirror(objects: string, directory: string): number | undefined {
   const mirrors = join(directory, 'mirrors');
-  return job.readOnly
-    .filter((path) => contains(mirrors, path) && existsSync(path))
-    .map((path) => {
-      const mirror = join(mirrors, ...relative(mirrors, path).split(sep, 1));
-      const group = groupFor(mirror);
-      chownSync(mirror, 0, group);
-      chmodSync(mirror, 0o750);
-      return group;
-    });
+  if (!contains(mirrors, objects) || !existsSync(objects)) return undefined;
+  const mirror = join(mirrors, ...relative(mirrors, objects).split(sep, 1));
+  const group = groupFor(mirror);
+  chownSync(mirror, 0, group);
+  chmodSync(mirror, 0o750);
+  return group;
 }
 
 function endProcessesOf({ first, count }: IdBlock): Promise<void> {

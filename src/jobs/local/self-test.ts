@@ -1,7 +1,8 @@
-import { mkdir, writeFile } from 'node:fs/promises';
+import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { run, shellQuote } from '../../process/run.js';
-import type { Isolation, IsolationOptions } from './sandbox.js';
+import { shellQuote } from '../../process/run.js';
+import { JobLost, type Executor } from '../executor.js';
+import type { LocalOptions } from './confinement.js';
 
 /** Prints each argument that is, or holds, a file that can be read. */
 const PRINT_READABLE = `
@@ -13,30 +14,33 @@ const PRINT_UNREADABLE = `for path; do [ -r "$path" ] || printf '%s\\0' "$path";
 
 /** Runs a real job, and throws unless it can read what it must and none of the secrets. */
 export async function selfTest(
-  isolation: Isolation,
-  options: IsolationOptions,
+  executor: Executor,
+  options: LocalOptions,
   scratch: string,
 ): Promise<void> {
   // Written as a mirror's files are. Finding it also shows that the search for secrets works.
   const sample = join(scratch, 'sample');
   await writeFile(sample, '');
-  const folder = join(scratch, isolation.mode);
-  await mkdir(folder, 0o711);
-  const job = { directory: join(folder, 'job'), cache: join(folder, 'cache'), readOnly: [sample] };
-  const sandbox = await isolation.open(job);
-  const ask = async (script: string, paths: string[], network: boolean) => {
-    const argv = ['/bin/sh', '-c', script, 'sh', ...paths];
-    const ran = await run(sandbox, { argv, cwd: job.directory, network }, { timeoutMs: 60_000 });
-    if (ran.exitCode === 0) return ran.stdout.split('\0').filter(Boolean);
-    throw new Error(
-      `A trial command failed: ${ran.stderr.trim()}\nCheck the worker's PATH, and that its umask is 022.`,
+  const failure = (complaint: string) =>
+    new Error(
+      `A trial command failed: ${complaint}\nCheck the worker's PATH, and that its umask is 022.`,
     );
+  const job = await executor
+    .start({ repository: { id: 0, objects: sample } })
+    .catch((error: Error) => {
+      throw error instanceof JobLost && error.diskFull ? error : failure(error.message);
+    });
+  const ask = async (script: string, paths: string[]) => {
+    const argv = ['/bin/sh', '-c', script, 'sh', ...paths];
+    const ran = await job.shell({ argv, cwd: job.folder }, { timeoutMs: 60_000 });
+    if (ran.exitCode === 0) return ran.stdout.split('\0').filter(Boolean);
+    throw failure(ran.stderr.trim());
   };
 
   try {
     const [readable, unreadable] = await Promise.all([
-      ask(PRINT_READABLE, [sample, ...options.secrets], true),
-      ask(PRINT_UNREADABLE, options.readOnly, false),
+      ask(PRINT_READABLE, [sample, ...options.secrets]),
+      ask(PRINT_UNREADABLE, options.readOnly),
     ]);
     if (!readable.includes(sample)) {
       throw new Error(
@@ -56,6 +60,6 @@ export async function selfTest(
       );
     }
   } finally {
-    await sandbox.close();
+    await job.close();
   }
 }

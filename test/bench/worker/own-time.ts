@@ -6,30 +6,50 @@ import { answeredAt, labelIssue, startRig, WATCH, type Rig } from './rig.js';
 import { sourceFiles } from './sources.js';
 
 const AGENT_SECONDS = 5;
+const SETUP_SECONDS = 2;
+const CHECK_SECONDS = 8;
+const CHECKED = `setup: [sleep ${SETUP_SECONDS}]\nverify: [sleep ${CHECK_SECONDS}]\n`;
+/** All that may be on the path: setup, the agent, setup again and the checks. */
+const CHECKED_SECONDS = 2 * SETUP_SECONDS + AGENT_SECONDS + CHECK_SECONDS;
 const TARGET = { atMost: 1.5, peer: '1.1 s, tiny repository, no sandbox' };
 
-/** From the answer that shows a label to the open pull request, less the agent's time. */
+/** From the answer that shows a label to the open pull request, less what the project itself takes. */
 export async function ownTime(): Promise<Figure[]> {
   const [usual, large] = [sourceFiles(900), sourceFiles(5000)];
   const rig = await startRig(
     (github) => ({
       usual: ['a', 'b', 'c'].map((name) => github.addRepository(`acme/${name}`, { files: usual })),
+      checked: ['d', 'e', 'f'].map((name) =>
+        github.addRepository(`acme/${name}`, { files: { ...usual, '.github/oompa.yml': CHECKED } }),
+      ),
       large: github.addRepository('acme/large', { files: large }),
     }),
     { agentSeconds: AGENT_SECONDS },
   );
-  const measure = async (what: string, repos: Repository[], target = {}): Promise<Figure> => {
+  const measure = async (
+    what: string,
+    repos: Repository[],
+    target = {},
+    theirs = AGENT_SECONDS,
+  ): Promise<Figure> => {
     const samples = [];
     for (const repo of repos) samples.push(await timeIssue(rig, repo));
-    const seconds = samples.map(({ total }) => total);
+    const seconds = samples.map(({ total }) => total - theirs);
     const before = rounded(median(samples.map(({ beforeAgent }) => beforeAgent)));
     const note = `${spread(seconds)}; ${before} s of it before the agent starts`;
     return { what: `Own time, ${what}`, value: median(seconds), unit: 's', note, ...target };
   };
-  const { usual: repos, large: big } = rig.seeded;
+  const { usual: repos, checked, large: big } = rig.seeded;
   const figures = [
     await measure(`${sizeOf(usual)}, first issue (clones)`, repos, TARGET),
     await measure(`${sizeOf(usual)}, later issues`, [...repos, ...repos].slice(1), TARGET),
+    await measure(
+      'with setup and checks, first issue (clones)',
+      checked,
+      { atMost: 2.5 },
+      CHECKED_SECONDS,
+    ),
+    await measure('with setup and checks, later issues', checked, { atMost: 2.5 }, CHECKED_SECONDS),
     await measure(`${sizeOf(large)}, first issue (clones)`, [big]),
     await measure(`${sizeOf(large)}, later issues`, [big, big]),
   ];
@@ -49,7 +69,7 @@ async function timeIssue(rig: Rig, repo: Repository) {
   )!;
   const opened = answers.find(({ route }) => route === 'POST /repos/{owner}/{repo}/pulls')!;
   return {
-    total: (answeredAt(opened) - answeredAt(shown)) / 1000 - AGENT_SECONDS,
+    total: (answeredAt(opened) - answeredAt(shown)) / 1000,
     beforeAgent: (agentStartedAt(pull)! - answeredAt(shown)) / 1000,
   };
 }

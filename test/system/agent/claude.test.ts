@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { AgentRequest } from '../../../src/agent/agent.js';
 import { claudeAgent, pinnedClaude } from '../../../src/agent/claude.js';
 import type { AgentEvent } from '../../../src/agent/events.js';
-import { unconfined } from '../../../src/process/unconfined.js';
+import { localShell } from '../../../src/process/unconfined.js';
 import {
   answer,
   bash,
@@ -32,8 +32,8 @@ afterEach(() => model.close());
 async function claude(script: Script, args = ['--permission-mode', 'acceptEdits']) {
   model = await startModel(script);
   const cwd = tempDirectory();
-  const sandbox = unconfined(model.env(tempDirectory()));
-  const agent = claudeAgent({ sandbox, bin: pinnedClaude(), args });
+  const shell = localShell(model.env(tempDirectory()));
+  const agent = claudeAgent({ shell, bin: pinnedClaude(), args });
   const events: AgentEvent[] = [];
   const ask = <Answer>(request: Partial<AgentRequest<Answer>> = {}) =>
     agent({ prompt: 'Fix it', cwd, onEvent: (event) => events.push(event), ...request });
@@ -235,7 +235,11 @@ describe('endings', () => {
     const { ask } = await claude(turns(), ['--no-such-flag']);
 
     expect(await ask()).toEqual({
-      ending: { kind: 'unavailable', reason: expect.stringContaining('--no-such-flag') },
+      ending: {
+        kind: 'unavailable',
+        reason: expect.stringContaining('--no-such-flag'),
+        crashed: true,
+      },
       costUsd: 0,
     });
   });

@@ -7,7 +7,7 @@ import { pinnedClaude } from '../../../src/agent/claude.js';
 import { startForwarder, type Credential, type Forwarder } from '../../../src/gateway/forwarder.js';
 import { priceOf } from '../../../src/gateway/prices.js';
 import { workerAgent, type WorkerAgentOptions } from '../../../src/jobs/worker-agent.js';
-import { unconfined } from '../../../src/process/unconfined.js';
+import { localShell } from '../../../src/process/unconfined.js';
 import {
   answer,
   bash,
@@ -46,11 +46,15 @@ async function worker(script: Script, options: Options = {}) {
   const [cwd, home] = [tempDirectory(), tempDirectory()];
   const tokens: string[] = [];
   const agent = workerAgent({
-    sandbox: unconfined({ PATH: '/usr/bin:/bin', HOME: home }),
+    runner: {
+      folder: home,
+      objects: '',
+      shell: localShell({ PATH: '/usr/bin:/bin', HOME: home }),
+      close: async () => {},
+    },
     forwarder,
     bin: pinnedClaude(),
     timeoutMs: 60_000,
-    configDirectory: join(home, 'claude'),
     onToken: (token) => tokens.push(token),
     ...options,
     env: { CLAUDE_CODE_MAX_RETRIES: '0', ...options.env },

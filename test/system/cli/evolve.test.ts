@@ -72,6 +72,22 @@ test('with the real Claude, a better challenger wins and merges as one commit', 
   expect(calls[3].tools.sort()).toEqual(['Glob', 'Grep', 'Read', 'StructuredOutput']);
 });
 
+test.each([true, false])(
+  "what the project's settings allow holds only if the person trusts the clone (%s)",
+  async (hasTrustDialogAccepted) => {
+    const repo = project({ '.claude/settings.json': '{"permissions":{"allow":["Bash(node *)"]}}' });
+    const server = await model.startModel(
+      model.turns(model.write('a.txt', 'a'), model.bash('node -p 1'), model.answer(answer)),
+    );
+    const env = { ...server.env(repo.env.HOME), ...repo.env };
+    const projects = { [repo.path]: { hasTrustDialogAccepted } };
+    write(env.CLAUDE_CONFIG_DIR ?? env.HOME, { '.claude.json': JSON.stringify({ projects }) });
+    const args = ['evolve', 'Greet people', '-n', '0', '--claude-bin', pinnedClaude()];
+    const { code, stdout } = await oompa({ ...repo, env }, args).finally(server.close);
+    expect([code, stdout.includes('Denied')]).toEqual([0, !hasTrustDialogAccepted]);
+  },
+);
+
 test('a detached checkout with modified, staged and untracked files stays exactly as it was', async () => {
   const { evolve, git, path, env } = await evolving();
   git('checkout', '--detach');

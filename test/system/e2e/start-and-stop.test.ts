@@ -6,8 +6,10 @@ import { join, resolve } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import { sleeper } from '../../sandbox/host.js';
 import { bash, turns } from '../../support/model.js';
+import { runOompa } from '../../support/oompa.js';
 import { DONE } from '../../support/rehearsal.js';
 import { tempDirectory } from '../../support/temp.js';
+import { until as eventually } from '../../support/until.js';
 import { inEachMode } from './isolation.js';
 import { useRehearsal } from './use-rehearsal.js';
 
@@ -68,6 +70,29 @@ describe('a start', () => {
     oompa.labelledIssue();
     await until(() => repo.pulls.length === 1);
   });
+});
+
+test('while GitHub refuses the credentials, status says so and the worker is unhealthy', async () => {
+  const { until, github, home, env, repo, ...oompa } = await useRehearsal();
+  env.OOMPA_POLL_INTERVAL = '1s';
+  const status = (...flags: string[]) => runOompa(['status', ...flags], { home });
+  const health = (code: number) =>
+    eventually(async () => (await status('--health')).code === code, `health ${code}`);
+  const paused = async () => (await status()).stdout.includes('Paused: GitHub credentials');
+  const worker = oompa.start();
+  await until(() => worker.stdout.includes('Looking for'));
+  await health(0);
+
+  const mend = github.intercept(() => ({ status: 401 }));
+  await health(1);
+  await eventually(paused);
+  expect((await status('--health')).stdout).toMatch(/unhealthy[^]*APP_ID/);
+
+  mend();
+  await health(0);
+  await eventually(async () => !(await paused()));
+  oompa.labelledIssue();
+  await until(() => repo.pulls.length === 1);
 });
 
 /** The processes whose environment names `folder`: the worker, its git, and all that a job starts. */

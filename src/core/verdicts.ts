@@ -1,0 +1,62 @@
+import type { Verdict } from './work.js';
+
+interface Ran {
+  command: string;
+  passed: boolean;
+  output: string;
+}
+
+/** An output this long may have lost its start, so its first line may be half of one. */
+const PERHAPS_CUT = 19_000;
+const SUCCESS =
+  /^\W*(?:ok|pass(?:ed)?|run|skip(?:ped)?)\b|[✓✔√]|\b(?:ok|passed)\W*(?:\d|$)|^[.s]+(?: +\[.*)?$/i;
+const TROUBLE = /fail|error|panic|not ok/i;
+
+/** What may be said of each check, from its results on the change and on the base. */
+export function verdictsOf(change: Ran[], base: { commit: string; results: Ran[] }): Verdict[] {
+  return change.map(({ command, passed, output }) => {
+    if (passed) return { result: 'passed', command };
+    const before = base.results.find((each) => each.command === command);
+    if (!before || before.passed) return { result: 'failed', command, output };
+    return {
+      result: 'fails-on-base',
+      command,
+      output,
+      baseCommit: base.commit,
+      baseOutput: before.output,
+      hasNewFailures: hasNewFailures(output, before.output),
+    };
+  });
+}
+
+/**
+ * Whether a line that does not tell of success comes more often than on the base. It knows no tool's
+ * format, so it errs towards yes: that costs one repair run, and changes nothing that is reported.
+ */
+export function hasNewFailures(output: string, baseOutput: string): boolean {
+  const allowed = new Map<string, number>();
+  for (const line of linesOf(baseOutput)) allowed.set(line, (allowed.get(line) ?? 0) + 1);
+  return linesOf(output).some((line) => {
+    const left = allowed.get(line) ?? 0;
+    allowed.set(line, left - 1);
+    return left <= 0 && (TROUBLE.test(line) || !SUCCESS.test(line));
+  });
+}
+
+/** Without what differs from one run to the next: colours, folders, addresses, times and counts. */
+function linesOf(output: string): string[] {
+  return output
+    .split('\n')
+    .slice(output.length >= PERHAPS_CUT ? 1 : 0)
+    .map((line) =>
+      line
+        .slice(0, 500)
+        .replace(/\p{Cc}\[[\d;]*m/gu, '')
+        .replace(/(?<![\w.])\/[^\s:'"()]+/g, '/PATH')
+        .replace(/\b(?:0x[\da-f]+|(?=[a-f]*\d)[\da-f]{7,})\b/gi, '0')
+        .replace(/(?<![\w])\d[\d.,]*(?: ?(?:[mµn]?s|m|min)\b)?/g, '0')
+        .replace(/\s+/g, ' ')
+        .trim(),
+    )
+    .filter((line) => /\p{L}/u.test(line));
+}

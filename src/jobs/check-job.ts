@@ -1,0 +1,29 @@
+import { Checkout } from './checkout.js';
+import type { CommandResult } from './commands.js';
+import { withRunner, type Job } from './job.js';
+
+/** A job that runs a project's checks as a fresh clone would: a new checkout, and a new home. */
+export interface CheckJob extends Job {
+  commands: string[];
+  /** Limits that are shorter than the job's, by command. */
+  limitsMs?: Record<string, number>;
+  /** The commit is the default branch's own, so what it downloads may be kept for other jobs. */
+  fillsCache?: boolean;
+}
+
+/** A result for each command. If `setup` fails, its failure is the only one. */
+export function runCheckJob(job: CheckJob): Promise<CommandResult[]> {
+  return withRunner(job, { fillsCache: job.fillsCache }, async (runner) => {
+    const checkout = new Checkout(job, runner);
+    await checkout.create();
+    const setupFailure = await checkout.setUp();
+    if (setupFailure) return [setupFailure];
+    // The checks are of the commit, and not of what setup has made of its files.
+    if (job.setup.length > 0) await checkout.script('git reset --quiet --hard', []);
+    const results = [];
+    for (const command of job.commands) {
+      results.push(await checkout.run(command, job.limitsMs?.[command]));
+    }
+    return results;
+  });
+}

@@ -1,0 +1,39 @@
+import type { Routes } from '../link-client.js';
+import type { JobCache } from './build-caches.js';
+import type { AtEnd, Job } from './disk-executor.js';
+
+export interface LocalOptions {
+  mode: 'auto' | 'bubblewrap' | 'user' | 'none';
+  network: 'public' | 'open';
+  /** The worker's folder, which holds `jobs`, `mirrors`, `logs` and the build caches. */
+  directory: string;
+  /** The worker's PATH. */
+  path: string;
+  /** More files and folders that every job may read. */
+  readOnly: string[];
+  env: Record<string, string>;
+  /** Ports on the worker's 127.0.0.1 that a workspace's jobs reach at that same address. */
+  hostPorts: number[];
+  /** Files and folders that no job may read. They need not exist yet. */
+  secrets: string[];
+}
+
+/** What differs between the modes of isolation. */
+export interface Confinement {
+  sharesPorts: boolean;
+  /** Whether it can mount a cache as an overlay. */
+  overlays?: boolean;
+  /** Gives the job a uid of its own, and its folder to that uid. */
+  claim?(job: Job, atEnd: AtEnd): Promise<number>;
+  enclose(job: Job, cache: JobCache, uid?: number): Enclosure;
+  close?(): Promise<void>;
+}
+
+export interface Enclosure {
+  /** Goes before the runner's own command line. */
+  prefix: string[];
+  /** The cache's path, as the job sees it. */
+  cache: string;
+  routes?: Routes;
+  env?: Record<string, string>;
+}

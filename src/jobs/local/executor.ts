@@ -1,0 +1,133 @@
+import { existsSync } from 'node:fs';
+import { chmod, mkdir } from 'node:fs/promises';
+import { delimiter, isAbsolute, join, resolve } from 'node:path';
+import { shellOver } from '../../process/shell.js';
+import type { Executor } from '../executor.js';
+import { openBubblewrap } from './bubblewrap.js';
+import { BuildCaches } from './build-caches.js';
+import type { Confinement, LocalOptions } from './confinement.js';
+import { diskExecutor } from './disk-executor.js';
+import { removeTree } from './host.js';
+import { jobEnvironment, makeJobFolders } from './job-folders.js';
+import { installRunner, startRunner } from './runner-process.js';
+import { openScratch } from './scratch.js';
+import { openSecondUser } from './second-user.js';
+import { selfTest } from './self-test.js';
+import { Trash } from './trash.js';
+
+export type { LocalOptions };
+
+const NO_CONFINEMENT: Confinement = {
+  sharesPorts: true,
+  enclose: (_job, cache) => ({ prefix: [], cache: cache.folder }),
+};
+
+const CONFINEMENTS = {
+  bubblewrap: openBubblewrap,
+  user: openSecondUser,
+  none: () => Promise.resolve(NO_CONFINEMENT),
+};
+
+/** Opens the first allowed mode that passes its self-test, or says what each of them lacks. */
+export async function openLocalExecutor(given: LocalOptions): Promise<Executor> {
+  const options = normalise(given);
+  const logs = join(options.directory, 'logs');
+  await mkdir(options.directory, { recursive: true, mode: 0o711 });
+  await mkdir(logs, { recursive: true });
+  await chmod(logs, 0o700);
+  if (options.mode === 'none') return openMode('none', options);
+
+  const refusals = [];
+  if (process.platform !== 'linux') refusals.push('It needs Linux: run the worker in Docker.');
+  else {
+    options.secrets.push(logs);
+    const modes = options.mode === 'auto' ? (['bubblewrap', 'user'] as const) : [options.mode];
+    for (const mode of modes) {
+      try {
+        return await openMode(mode, options);
+      } catch (error) {
+        refusals.push(`--isolation ${mode}: ${(error as Error).message}`);
+      }
+    }
+  }
+  const lastResort =
+    "--isolation none runs it with the worker's own rights, able to read its keys.";
+  throw new Error(['Cannot isolate the agent.', ...refusals, lastResort].join('\n\n'));
+}
+
+function normalise(options: LocalOptions): LocalOptions {
+  const absolute = (paths: string[]) => paths.map((path) => resolve(path));
+  const missing = options.readOnly.find((path) => !existsSync(path));
+  if (missing !== undefined) {
+    throw new Error(`${missing} does not exist. Correct --sandbox-path or --claude-bin.`);
+  }
+  return {
+    ...options,
+    directory: resolve(options.directory),
+    // A relative entry would run programs out of the repository.
+    path: options.path.split(delimiter).filter(isAbsolute).join(delimiter),
+    readOnly: absolute(options.readOnly),
+    secrets: absolute(options.secrets),
+  };
+}
+
+async function openMode(mode: keyof typeof CONFINEMENTS, options: LocalOptions): Promise<Executor> {
+  const scratch = await openScratch(join(options.directory, 'sandbox'));
+  let confinement: Confinement | undefined;
+  let executor: Executor | undefined;
+  let closed: Promise<void> | undefined;
+  const close = async () => {
+    await executor?.close();
+    await confinement?.close?.();
+    await scratch.close();
+  };
+  try {
+    const runnerFolder = join(scratch.path, 'runner');
+    const runner = await installRunner(runnerFolder);
+    const readOnly = [...options.readOnly, runnerFolder];
+    confinement = await CONFINEMENTS[mode]({ ...options, readOnly }, scratch.path);
+    executor = confinedExecutor(mode, confinement, runner, options, scratch.path);
+    if (mode !== 'none') await selfTest(executor, options, scratch.path);
+    return { ...executor, close: () => (closed ??= close()) };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** Adds what all modes share: the cache, the runner, and an environment built from nothing. */
+function confinedExecutor(
+  name: string,
+  confinement: Confinement,
+  runner: string[],
+  options: LocalOptions,
+  scratch: string,
+): Executor {
+  const { sharesPorts, overlays } = confinement;
+  const { directory } = options;
+  const trash = new Trash(scratch, removeTree);
+  const caches = new BuildCaches(directory, scratch, trash);
+  return diskExecutor({
+    ...{ name, sharesPorts, directory, scratch, trash, caches },
+    async launch(job, atEnd) {
+      // The cache is opened after the uid is claimed, but closed only when its processes have ended.
+      let closeCache = () => Promise.resolve();
+      atEnd(() => closeCache());
+      const owner = await confinement.claim?.(job, atEnd);
+      makeJobFolders(job.folder, owner);
+      const cache = await caches.open(job, { owner, overlays });
+      closeCache = cache.close;
+
+      const { prefix, routes, env, ...inside } = confinement.enclose(job, cache, owner);
+      const run = await startRunner([...prefix, ...runner], atEnd, routes);
+      const own = jobEnvironment(job.folder, inside.cache);
+      return shellOver(run, {
+        ...env,
+        PATH: options.path,
+        LANG: 'C.UTF-8',
+        ...own,
+        ...options.env,
+      });
+    },
+  });
+}

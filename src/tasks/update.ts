@@ -1,0 +1,60 @@
+import { z } from 'zod';
+import { data } from '../agent/prompts/parts.js';
+import { answered, baseBranchOf, nextTopic } from '../core/view.js';
+import type { Result } from '../core/work.js';
+import { mergeMessage } from '../text/commit-message.js';
+import { codeSpan, inertText } from '../text/inert.js';
+import { paragraphs } from '../text/paragraphs.js';
+import type { Run, Task } from './task.js';
+
+const answer = z.object({ text: z.string().describe('What you did, in a few sentences') });
+
+/** Merges the base branch into a pull request: with git alone if it can, and else with the agent. */
+export const update: Task<z.infer<typeof answer>> = {
+  id: 'update',
+  verb: 'merge the base',
+  on: 'pull',
+  command: 'update',
+  setting: { key: 'resolve-conflicts', description: 'Resolve conflicts without being asked' },
+  reads: 'conflicts',
+  needsCurrentHead: true,
+
+  trigger(view, { asked, switchedOn }) {
+    const { pull } = view.snapshot;
+    if (!pull) return undefined;
+    const conflict = `conflict:${pull.head.slice(0, 12)}`;
+    const unasked = switchedOn && pull.conflicting && !answered(view).has(conflict);
+    if (asked.length === 0 && !unasked) return undefined;
+    const answers = pull.conflicting ? [...asked, conflict] : asked;
+    const run = { topic: nextTopic(view, 'update'), answers };
+    return { why: unasked ? 'it conflicts' : 'a maintainer asked', run };
+  },
+
+  mergesBase: (run, found) =>
+    found === 'no-conflicts'
+      ? resultOf(run, `I merged ${nameOf(run)} in, with no conflicts.`)
+      : resultOf(run, `This branch already has all of ${nameOf(run)}.`, false),
+
+  prompt: (run) =>
+    paragraphs(
+      `A merge of ${nameOf(run)} into the pull request is under way in the worktree. Resolve its
+conflicts so that the intent of both sides survives, and undo nothing that came from the base. Do
+not abort the merge or rebase.`,
+      data('The files in conflict', run.conflicts.join('\n')),
+    ),
+
+  schema: () => answer,
+
+  accept({ text }, run) {
+    const did = run.conflicts.length > 0 ? 'resolved conflicts' : 'changed the code to fit';
+    const result = resultOf(run, `I merged ${nameOf(run)} in, and ${did}:\n\n${inertText(text)}`);
+    return { result, take: 'all' };
+  },
+};
+
+const nameOf = ({ snapshot }: Run) => codeSpan(baseBranchOf(snapshot));
+
+function resultOf({ snapshot, topic, answers }: Run, text: string, claimsChange = true): Result {
+  const message = mergeMessage(baseBranchOf(snapshot));
+  return { message, replies: [{ topic, answers, text, claimsChange }] };
+}

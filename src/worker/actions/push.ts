@@ -1,0 +1,54 @@
+import type { ActionOf } from '../../core/decision.js';
+import type { Start, WorkAt } from '../../core/work.js';
+import type { Pipeline } from '../../pipeline/pipeline.js';
+import { publisherFor } from '../../publish/index.js';
+import { codeBlock } from '../../text/inert.js';
+import type { Context } from '../context.js';
+import { withPipeline } from './pipeline.js';
+
+const NEEDS_WORKFLOWS =
+  'GitHub refused the push because of a file in `.github/workflows/`. It needs the **Workflows: write** permission, or the `workflow` scope on a personal token.';
+
+export function push(context: Context, { work }: ActionOf<'push'>): Promise<void> {
+  return withPipeline(context, async (pipeline) => {
+    const { start } = work;
+    const pushed = await publisherFor(context).push(work);
+    switch (pushed.kind) {
+      case 'name-taken':
+        return context.emit({ type: 'branch-taken', freeBranch: context.snapshot.freeBranch });
+      case 'moved':
+        return replay(context, pipeline, work, { ...start, base: pushed.tip, onto: pushed.tip });
+      case 'refused': {
+        const workflows = /to create or update workflow/.test(pushed.reason);
+        // A new branch is also refused for lacking a workflow change that has landed since it began.
+        const trunk = await (await context.remote()).trunk();
+        if (workflows && !context.item.pull && trunk !== start.base) {
+          return replay(context, pipeline, work, { base: trunk, baseline: trunk });
+        }
+        const words = codeBlock(pushed.reason.slice(0, 2000), 'text');
+        const reason = workflows ? NEEDS_WORKFLOWS : `GitHub refused the push:\n\n${words}`;
+        return context.emit({ type: 'work-failed', reason, mendable: true });
+      }
+      default:
+        return context.emit({ type: 'delivered', delivery: pushed.kind });
+    }
+  });
+}
+
+/** Puts our commits, and only ours, on top of a person's. If they do not fit, it starts over there. */
+async function replay(
+  context: Context,
+  pipeline: Pipeline,
+  work: WorkAt<'publishing'>,
+  start: Start,
+) {
+  const moved = await pipeline.rebase(work.head, work.start.base, start.base);
+  const built =
+    moved && (await pipeline.rebuild(moved, { base: start.base, message: work.result.message }));
+  if (!built || built.kind !== 'built') {
+    context.log.info('The work does not fit on what a person has pushed, so it starts over');
+    return context.emit({ type: 'work-discarded' });
+  }
+  await (await context.remote()).keep(built.head);
+  return context.emit({ type: 'replayed', start, head: built.head });
+}
