@@ -5,7 +5,15 @@ import { suggestion } from './suggestion.js';
 
 const LARGEST_FILE = 64 * 1024;
 const MOST_PROBLEMS = 10;
-const KEYS_WITH_ITEMS = ['instructions', 'setup', 'verify', 'evolve'];
+const KEYS_WITH_ITEMS = [
+  'instructions',
+  'setup',
+  'verify',
+  'evolve',
+  'ci-secrets',
+  'network',
+  'bots',
+];
 
 export interface ParsedFile {
   values: RepositoryFile;

@@ -15,6 +15,27 @@ const commands = z.preprocess(
   z.array(command, 'must be a list of commands').max(50, 'must have at most 50 commands'),
 );
 
+/** People write one name, a list, or several on one line with commas between them. */
+const names = (example: string) =>
+  z.preprocess(
+    (value) => (typeof value === 'string' ? value.split(',') : value),
+    z
+      .array(
+        z.preprocess(
+          asOneName,
+          z.string(`must be a name, such as ${example}`).trim().min(1, 'must not be empty'),
+        ),
+        'must be a list',
+      )
+      .max(200, 'must have at most 200 items'),
+  );
+
+/** YAML reads `- contents: write` as a map. */
+function asOneName(value: unknown): unknown {
+  const [pair, ...more] = typeof value === 'object' && value ? Object.entries(value) : [];
+  return typeof pair?.[1] === 'string' && more.length === 0 ? pair.join(': ') : value;
+}
+
 const yesOrNo = z.preprocess(
   (value) => (typeof value === 'string' ? (z.stringbool().safeParse(value).data ?? value) : value),
   z.boolean('must be true or false'),
@@ -73,6 +94,15 @@ const OWN_KEYS = z
           "handoff pushes a branch and posts nothing. A host's handoff cannot be undone here",
         ),
       'sign-off': yesOrNo.describe("Add the App's own Signed-off-by to its commits"),
+      'ci-secrets': names('CODECOV_TOKEN').describe(
+        "Secrets and permissions that CI may hand to Oompa's unreviewed code, such as CODECOV_TOKEN or contents: write",
+      ),
+      network: names('registry.example.com').describe(
+        "More hosts that a private repository's jobs may reach. * is any public one",
+      ),
+      bots: names('ci-robot').describe(
+        'Ordinary accounts to treat as bots. Their labels start nothing either',
+      ),
       'issue-budget': dollars.describe(
         "The most that one attempt at an issue may cost, in US dollars. It can only lower the host's",
       ),

@@ -64,6 +64,9 @@ function settingsOf(
     evolve: { rounds: file.evolve?.rounds ?? 0, challengers: file.evolve?.challengers ?? 1 },
     publish: file.publish === 'handoff' ? 'handoff' : host.publish,
     signOff: file['sign-off'] ?? false,
+    ciSecrets: file['ci-secrets'] ?? [],
+    network: (file.network ?? []).map((host) => host.toLowerCase()),
+    bots: (file.bots ?? []).map((login) => login.replace(/^@/, '').toLowerCase()),
     issueBudget: Math.min(file['issue-budget'] ?? Infinity, host.issueBudget),
   };
 }

@@ -13,6 +13,12 @@ export interface RepositorySettings {
   evolve: { rounds: number; challengers: number };
   publish: 'pull-request' | 'handoff';
   signOff: boolean;
+  /** What CI may hand to unreviewed code: secrets by name, and permissions such as `contents: write`. */
+  ciSecrets: string[];
+  /** More hosts that a private repository's jobs may reach, in lower case. */
+  network: string[];
+  /** Ordinary accounts that count as bots, in lower case. */
+  bots: string[];
   issueBudget: number;
 }
 

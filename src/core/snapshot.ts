@@ -1,3 +1,4 @@
+import type { Check } from './check.js';
 import type { Note } from './note.js';
 import type { Posted } from './posted.js';
 import type { Hold } from './record.js';
@@ -106,14 +107,4 @@ export interface Thread {
   line: number | null;
   hunk: string;
   earlier: { author: string; body: string }[];
-}
-
-export interface Check {
-  name: string;
-  state: 'pending' | 'passed' | 'failed' | 'needs-person';
-  failsOnBase: boolean;
-  at: number;
-  summary: string;
-  /** Only a GitHub Actions job has a log that we can read. */
-  jobId?: number;
 }

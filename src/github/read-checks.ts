@@ -1,7 +1,7 @@
 import { allOf, firstPage, query, type List, type Page } from './graphql.js';
 import { TALLY } from './fingerprint.js';
 import type { Repository } from './repository.js';
-import type { Check } from '../core/snapshot.js';
+import type { Check } from '../core/check.js';
 
 type ContextNode =
   | {

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { data } from '../agent/prompts/parts.js';
-import type { Check, Pull } from '../core/snapshot.js';
+import type { Check } from '../core/check.js';
+import type { Pull } from '../core/snapshot.js';
 import { answered, nextTopic, timesPosted } from '../core/view.js';
 import { labelAgain } from '../core/waits.js';
 import { inertText } from '../text/inert.js';

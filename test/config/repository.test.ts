@@ -14,6 +14,9 @@ const DEFAULTS = {
   evolve: { rounds: 0, challengers: 1 },
   publish: 'pull-request',
   signOff: false,
+  ciSecrets: [],
+  network: [],
+  bots: [],
   issueBudget: 20,
 };
 
@@ -39,6 +42,9 @@ test('every key is read, however people write it', () => {
     'publish: Handoff',
     'sign-off: on',
     'issue-budget: $7.50',
+    'ci-secrets: [CODECOV_TOKEN, contents: write]',
+    'network: Registry.example.com, *.example.org',
+    'bots: "@CI-Robot"',
   ].join('\r\n');
   expect(read(text).settings).toEqual({
     instructions: 'Be brief.',
@@ -49,6 +55,9 @@ test('every key is read, however people write it', () => {
     evolve: { rounds: 2, challengers: 3 },
     publish: 'handoff',
     signOff: true,
+    ciSecrets: ['CODECOV_TOKEN', 'contents: write'],
+    network: ['registry.example.com', '*.example.org'],
+    bots: ['ci-robot'],
     issueBudget: 7.5,
   });
 });
