@@ -78,6 +78,8 @@ export interface Pull {
   baseBranch: string;
   fromFork: boolean;
   conflicting: boolean;
+  /** GitHub refuses pushes to its branch for as long as it is. */
+  inMergeQueue: boolean;
   /** From all three sources, oldest first. */
   comments: Comment[];
   /** Read only where someone wants CI looked after. */

@@ -37,6 +37,8 @@ interface Listed {
   full_name: string;
   owner: { login: string };
   clone_url?: string;
+  private: boolean;
+  visibility?: string;
   archived?: boolean;
   disabled?: boolean;
 }
@@ -162,6 +164,7 @@ export class Discovery {
           name: listed.name,
           fullName: listed.full_name,
           cloneUrl: listed.clone_url ?? '',
+          isPrivate: listed.private || (listed.visibility ?? 'public') !== 'public',
           connection,
         }));
       account.known = true;

@@ -7,6 +7,7 @@ export interface PullFacts {
   state: string;
   headRefOid: string;
   mergeable: string;
+  isInMergeQueue: boolean;
   comments: { totalCount: number };
   reviews: { totalCount: number };
   /** Checks do not move `updatedAt`. */
@@ -15,7 +16,7 @@ export interface PullFacts {
 
 export const SUBMITTED = 'states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]';
 
-export const PULL_FACTS = 'updatedAt state headRefOid mergeable';
+export const PULL_FACTS = 'updatedAt state headRefOid mergeable isInMergeQueue';
 
 export const TALLY = `tally: statusCheckRollup { contexts(first: 1) {
   checkRunCountsByState { state count } statusContextCountsByState { state count }
@@ -34,6 +35,7 @@ export function fingerprintOf(
     pull.updatedAt,
     pull.state,
     pull.headRefOid,
+    pull.isInMergeQueue,
     pull.comments.totalCount,
     pull.reviews.totalCount,
     settings.watches.includes('conflicts') && pull.mergeable === 'CONFLICTING',

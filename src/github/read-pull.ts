@@ -29,6 +29,7 @@ interface PullNode {
   baseRefOid: string;
   isCrossRepository: boolean;
   mergeable: string;
+  isInMergeQueue: boolean;
   comments: Page<CommentNode>;
   reviews: Page<ReviewNode>;
   reviewThreads: Page<ThreadNode>;
@@ -125,6 +126,7 @@ export async function readPull(
       baseBranch: node.baseRefName,
       fromFork: node.isCrossRepository,
       conflicting: node.mergeable === 'CONFLICTING',
+      inMergeQueue: node.isInMergeQueue,
       comments: comments.sort((one, other) => one.at - other.at),
       checks,
     },

@@ -7,6 +7,8 @@ export interface Repository {
   name: string;
   fullName: string;
   cloneUrl: string;
+  /** Whether the public cannot read it. An enterprise's internal repository counts too. */
+  isPrivate: boolean;
   connection: Connection;
 }
 

@@ -26,6 +26,15 @@ describe('the App', () => {
     expect(await served(connect(env))).toEqual(names);
   });
 
+  test('knows which repositories are private, and counts internal ones among them', async () => {
+    const { connect, github } = await useGitHub();
+    github.addRepository('acme/secret', { files: {}, private: true });
+    github.addRepository('acme/inner', { files: {}, internal: true });
+    const { repositories } = await connect().serve();
+    const hidden = repositories.filter(({ isPrivate }) => isPrivate).map(({ name }) => name);
+    expect(hidden.sort()).toEqual(['inner', 'secret']);
+  });
+
   test('that is not installed says where to install it', async () => {
     const { connect } = await useGitHub();
     await expect(connect({ OOMPA_OWNER: 'other' }).serve()).rejects.toThrow(

@@ -76,6 +76,14 @@ describe('reading an item', () => {
     expect(read.attempt.at).toBe(Date.parse(issue.events.at(-1).at));
   });
 
+  test('says whether the pull request is in the merge queue', async () => {
+    const { snapshot, openPull } = await scene();
+    const pull = openPull();
+    expect((await snapshot()).pull.inMergeQueue).toBe(false);
+    pull.inMergeQueue = true;
+    expect((await snapshot()).pull.inMergeQueue).toBe(true);
+  });
+
   test('fails, and neither trusts nor distrusts, while a permission is unknown', async () => {
     const { github, snapshot } = await scene();
     const mend = github.intercept(({ route }) =>
@@ -114,6 +122,7 @@ describe('the poll', () => {
       () => pull.push('maintainer', { files: { b: 'new' }, sameSecond: true }),
       () => repo.commit('maintainer', settings),
       () => pull.check({ conclusion: 'failure' }),
+      () => (pull.inMergeQueue = true),
       () => pull.close('maintainer', { sameSecond: true }),
     ];
     const seen = new Set();

@@ -88,6 +88,7 @@ const pullFields = (asker: Asker, pull: Pull) => ({
   baseRef: () => refView(asker, pull.repository, pull.base),
   isCrossRepository: pull.headRepository !== pull.repository,
   isDraft: pull.draft,
+  isInMergeQueue: pull.inMergeQueue && pull.state === 'open',
   merged: pull.state === 'merged',
   mergedAt: pull.state === 'merged' ? pull.closedAt : null,
   mergeable: () => pull.mergeable,

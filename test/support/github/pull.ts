@@ -35,6 +35,8 @@ export class Pull extends Conversation {
   draft: boolean;
   /** Set it to play the time in which GitHub is still working out `mergeable`. */
   mergeableUnknown = false;
+  /** Set it to put it in the merge queue. Nothing promises that this moves `updatedAt`. */
+  inMergeQueue = false;
   #from: Repository;
 
   constructor(repository: Repository, opening: PullOpening) {

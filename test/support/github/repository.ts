@@ -12,6 +12,8 @@ export interface RepositoryOptions {
   files?: Files;
   defaultBranch?: string;
   private?: boolean;
+  /** Open to an enterprise's members, and private to the rest. */
+  internal?: boolean;
   installed?: boolean;
 }
 
@@ -36,7 +38,8 @@ export class Repository {
   readonly nodeId: string;
   readonly owner: string;
   readonly defaultBranch: string;
-  readonly private: boolean;
+  private: boolean;
+  readonly internal: boolean;
   readonly parent?: Repository;
   readonly bare: BareRepository;
   readonly checks: Checks;
@@ -58,7 +61,8 @@ export class Repository {
     this.nodeId = `R_${this.id}`;
     this.owner = world.account(owner, 'Organization').login;
     this.defaultBranch = options.defaultBranch ?? 'main';
-    this.private = options.private ?? false;
+    this.internal = options.internal ?? false;
+    this.private = options.private ?? this.internal;
     this.parent = parent;
     this.checks = new Checks(world);
     const directory = path.join(world.directory, `${this.id}.git`);

@@ -82,6 +82,7 @@ export function repositoryShape(repository: Repository, viewer?: string) {
     full_name: repository.fullName,
     owner: userShape(world, repository.owner),
     private: repository.private,
+    visibility: repository.internal ? 'internal' : repository.private ? 'private' : 'public',
     fork: !!repository.parent,
     archived: repository.archived,
     default_branch: repository.defaultBranch,
