@@ -1,4 +1,5 @@
 import { inertText } from '../text/inert.js';
+import { KEPT_DAYS } from './day.js';
 import type { Action, Decision, Step, TaskRule } from './decision.js';
 import type { Event } from './events.js';
 import { unlessFailing } from './failures.js';
@@ -110,7 +111,7 @@ function giveUp(view: View, task: TaskRule, work: WorkAt<'failed'>): Step {
     return recording(work.reason, { type: 'gave-up', then, comment });
   };
   if (!view.item.pull) {
-    const retry = `Any work so far is kept. To retry, apply the \`${view.label}\` label again.`;
+    const retry = `Any work so far is kept for ${KEPT_DAYS} days. To retry, apply the \`${view.label}\` label again.`;
     return gaveUp('fail', 'failed', `I could not finish this:\n\n${why}\n\n${retry}`);
   }
   if (work.mendable) {
@@ -130,10 +131,10 @@ function startOrResume(view: View, tasks: readonly TaskRule[]): Decision | undef
   if (phase === 'handed-off') return { why: 'it waits for `oompa adopt`', recheck: true };
   const current = tasks.find(({ id }) => id === work?.task);
   if (current) {
-    // With the default settings standing in, a task that a setting called for would look needless.
     const needless = recording(`there is no more need to ${current.verb}`, {
       type: 'work-discarded',
     });
+    // While the settings file is wrong, a key such as `fix-ci` reads as off. That must not end work.
     return triggered(view, current) ?? waitForSettings(view) ?? needless;
   }
   const on = phase === 'pr-open' ? 'pull' : 'issue';

@@ -46,7 +46,7 @@ export function reduceWork(work: Work | undefined, event: WorkEvent): Work | und
       return committed(now, { ...now, head: event.head, leftOut: event.leftOut });
     }
     case 'sent-back': {
-      const now = at('starting', 'running', 'collecting');
+      const now = at('starting', 'running', 'collecting', 'publishing');
       const tries = { ...now.tries, failures: now.tries.failures + 1 };
       if (tries.failures >= MAX_FAILURES) return failed({ ...now, tries }, event.reason, false);
       return { ...backToAgent(now), tries, lastError: event.reason };
@@ -75,8 +75,15 @@ export function reduceWork(work: Work | undefined, event: WorkEvent): Work | und
   }
 }
 
+/** A refused push is tried again as it is. Other work goes back to the agent, with what went wrong. */
+export function forNextAttempt(work: WorkAt<'failed'>): Work {
+  const { unpushed, reason: lastError } = work;
+  if (!unpushed) return { ...backToAgent(work), lastError };
+  return { ...unpushed, ...commonOf(work), stage: 'publishing', lastError };
+}
+
 /** The work as the agent's next run finds it, with whatever there is to go on from. */
-export function backToAgent(work: Work): WorkAt<'starting' | 'running'> {
+function backToAgent(work: Work): WorkAt<'starting' | 'running'> {
   const kept = keptOf(work);
   const common = commonOf(work);
   return kept ? { ...common, ...kept, stage: 'running' } : { ...common, stage: 'starting' };
@@ -118,5 +125,6 @@ function committed(
 }
 
 function failed(work: Work, reason: string, mendable: boolean): Work {
-  return { ...commonOf(work), stage: 'failed', reason, mendable, kept: keptOf(work) };
+  const unpushed = mendable && work.stage === 'publishing' ? work : undefined;
+  return { ...commonOf(work), stage: 'failed', reason, mendable, kept: keptOf(work), unpushed };
 }

@@ -2,7 +2,7 @@ import type { Event } from './events.js';
 import { nextFailure } from './failures.js';
 import type { Post } from './posted.js';
 import type { Item } from './record.js';
-import { backToAgent, NO_TRIES, reduceWork } from './reduce-work.js';
+import { forNextAttempt, NO_TRIES, reduceWork } from './reduce-work.js';
 
 /** The record after an event. This is the only place where a record changes. */
 export function reduce(item: Item, event: Event): Item {
@@ -76,7 +76,7 @@ export function reduce(item: Item, event: Event): Item {
     case 'workspace-used':
       return { ...item, workedAt: event.at };
     case 'workspace-removed':
-      return { ...withoutWork(item), workedAt: undefined, session: undefined };
+      return { ...item, workedAt: undefined, session: undefined };
     case 'action-failed': {
       const failure = nextFailure(item.failures[event.action], event);
       return { ...item, failures: { ...item.failures, [event.action]: failure } };
@@ -132,8 +132,7 @@ function renewed(item: Item, event: Extract<Event, { type: 'renewed' }>): Item {
 
 function gaveUp(item: Item, then: 'fail' | 'hold' | 'go-on'): Item {
   if (then === 'go-on' || item.work?.stage !== 'failed') return withoutWork(item);
-  // The next attempt hands the work back to the agent, with what went wrong.
-  const work = { ...backToAgent(item.work), lastError: item.work.reason };
+  const work = forNextAttempt(item.work);
   return then === 'hold'
     ? { ...item, work, hold: { kind: 'refused' } }
     : { ...item, work, phase: 'failed', labelsOwed: 'failed' };

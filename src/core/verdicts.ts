@@ -4,6 +4,8 @@ interface Ran {
   command: string;
   passed: boolean;
   output: string;
+  /** Set if it was stopped early, because it is known to hang at this commit. */
+  hungAt?: string;
 }
 
 /** An output this long may have lost its start, so its first line may be half of one. */
@@ -14,15 +16,16 @@ const TROUBLE = /fail|error|panic|not ok/i;
 
 /** What may be said of each check, from its results on the change and on the base. */
 export function verdictsOf(change: Ran[], base: { commit: string; results: Ran[] }): Verdict[] {
-  return change.map(({ command, passed, output }) => {
+  return change.map(({ command, passed, output, hungAt }) => {
     if (passed) return { result: 'passed', command };
+    if (hungAt) return { result: 'not-waited-for', command, output, baseCommit: hungAt };
     const before = base.results.find((each) => each.command === command);
     if (!before || before.passed) return { result: 'failed', command, output };
     return {
       result: 'fails-on-base',
       command,
       output,
-      baseCommit: base.commit,
+      baseCommit: before.hungAt ?? base.commit,
       baseOutput: before.output,
       hasNewFailures: hasNewFailures(output, before.output),
     };

@@ -43,8 +43,12 @@ export function timesPosted(known: Known, topic: string): number {
   return allPosted(known).filter(({ key }) => key.startsWith(prefix)).length;
 }
 
-export const nextTopic = (known: Known, topic: string) =>
-  `${topic}-${timesPosted(known, topic) + 1}`;
+/** Work that is kept from an earlier attempt keeps its number, so the numbers may have gaps. */
+export function nextTopic(known: Known, topic: string): string {
+  let number = timesPosted(known, topic) + 1;
+  while (hasPosted(known, `${topic}-${number}`)) number++;
+  return `${topic}-${number}`;
+}
 
 /** The ids of the comments, commands and failures that have been dealt with. */
 export function answered(known: Known): Set<string> {

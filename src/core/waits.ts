@@ -1,5 +1,6 @@
 import { dollars } from '../text/dollars.js';
 import { codeBlock } from '../text/inert.js';
+import { KEPT_DAYS } from './day.js';
 import type { Wait } from './decision.js';
 import type { Hold } from './record.js';
 import { issueLeft, type View } from './view.js';
@@ -49,7 +50,7 @@ export function waitForMoney(view: View): Wait | undefined {
       why: "it has spent the issue's budget; labelling again goes on",
       notice: {
         topic: 'issue-cap',
-        text: `This has used its budget of ${dollars(snapshot.settings.issueBudget)}. The work so far is kept. To go on with a new budget, ${labelAgain(label)}.`,
+        text: `This has used its budget of ${dollars(snapshot.settings.issueBudget)}. The work so far is kept for ${KEPT_DAYS} days. To go on with a new budget, ${labelAgain(label)}.`,
       },
     };
   }

@@ -43,6 +43,13 @@ const verdict = z.discriminatedUnion('result', [
     /** Whether the change's output shows failures that the base's does not. */
     hasNewFailures: z.boolean(),
   }),
+  // It was stopped early, because it hangs at `baseCommit`.
+  z.object({
+    result: z.literal('not-waited-for'),
+    command: z.string(),
+    output: z.string(),
+    baseCommit: sha,
+  }),
 ]);
 
 /** What the agent goes on from. */
@@ -111,6 +118,8 @@ export const work = z.discriminatedUnion('stage', [
     /** Whether a person can put the cause right, so that the work is worth keeping. */
     mendable: z.boolean(),
     kept: unfinished.optional(),
+    /** Set if only the push failed, so that it can be tried again as it is. */
+    unpushed: checked.optional(),
   }),
 ]);
 

@@ -6,6 +6,8 @@ const MAX_TOTAL_MB = 100;
 /** More than the longest secret, so that one which spans two reads is still found. */
 const OVERLAP_BYTES = 8192;
 
+export const HOLDS_A_SECRET = "The commits contain one of the worker's own secrets.";
+
 /** Says why the commits up to `head` must not be pushed, if there is a reason. */
 export async function screenCommits(
   git: Git,
@@ -41,5 +43,5 @@ export async function screenCommits(
       tail = window.subarray(-OVERLAP_BYTES);
     },
   });
-  return found ? "The commits contain one of the worker's own secrets." : undefined;
+  return found ? HOLDS_A_SECRET : undefined;
 }

@@ -16,6 +16,8 @@ export interface AgentJob extends Job {
   merge?: string;
   /** Files that earlier runs never added. They stay for the agent to add, and are not swept up. */
   leftOut?: string[];
+  /** Whether the job's commit is what earlier runs made of the same piece of work. */
+  continues?: boolean;
 }
 
 /** Where the agent is to run, once `setup` has. */
@@ -37,8 +39,8 @@ export function runAgentJob(
   turn: (place: Place) => Promise<Taking | undefined>,
 ): Promise<Commits | undefined> {
   return inWorktree(job, async (worktree, runner) => {
-    const { resume, merge, leftOut: keep = [] } = job;
-    const { resumed, setupFailure } = await worktree.prepare({ resume, merge, keep });
+    const { resume, merge, continues, leftOut: keep = [] } = job;
+    const { resumed, setupFailure } = await worktree.prepare({ resume, merge, keep, continues });
     const taking = await turn({ runner, cwd: worktree.cwd, resumed, setupFailure });
     return taking && takeCommits(worktree, (resumed && resume) || job.commit, taking);
   });

@@ -18,8 +18,6 @@ export function runCheckJob(job: CheckJob): Promise<CommandResult[]> {
     await checkout.create();
     const setupFailure = await checkout.setUp();
     if (setupFailure) return [setupFailure];
-    // The checks are of the commit, and not of what setup has made of its files.
-    if (job.setup.length > 0) await checkout.script('git reset --quiet --hard', []);
     const results = [];
     for (const command of job.commands) {
       results.push(await checkout.run(command, job.limitsMs?.[command]));

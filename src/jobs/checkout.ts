@@ -146,7 +146,7 @@ export class Checkout {
   }
 }
 
-/** Matches one path, in `.gitignore` and `.gitattributes` alike. Only the first can escape a space. */
+/** A pattern for one path. `.gitattributes` has no way to escape a space, so `?` stands for it. */
 export function patternFor(path: string): string {
   return `/${path.replace(/[\\*?[]/g, '\\$&').replace(/[ \t\r\n]/g, '?')}`;
 }

@@ -3,7 +3,7 @@ import { JobLost } from './executor.js';
 import type { Job } from './job.js';
 
 export const OUTPUT_KEPT = 20_000;
-export const DISK_FULL = /No space left on device|ENOSPC|Disk quota exceeded/i;
+export const DISK_FULL = /No space left on device|Disk quota exceeded/i;
 const NO_ROOM_BYTES = 16e6;
 const AMPLE_ROOM_BYTES = 1e9;
 /** How a shell reports a SIGKILL, which is what the kernel sends when memory runs out. */
@@ -69,12 +69,13 @@ export async function runInJob(
   const { killed, ...result } = await runCommand(shell, cwd, command, job);
   if (result.passed) return result;
   const room = await job.executor.freeBytes();
-  const complains = DISK_FULL.test(result.output);
-  const doubted = complains && (!job.believeFailures || room < AMPLE_ROOM_BYTES);
-  if (room < NO_ROOM_BYTES || doubted) {
+  // A command may free what it wrote as it fails, and a quota does not show in the free room. But
+  // a test may also print those words because it is about full disks.
+  const mayBeATest = job.lastTry && room >= AMPLE_ROOM_BYTES && !job.setup.includes(command);
+  if (room < NO_ROOM_BYTES || (DISK_FULL.test(result.output) && !mayBeATest)) {
     throw new JobLost(`The disk filled up during \`${command}\`.`, true);
   }
-  if (killed && !job.believeFailures) {
+  if (killed && !job.lastTry) {
     throw new JobLost(`\`${command}\` was killed, perhaps for want of memory.`);
   }
   return result;

@@ -25,8 +25,11 @@ export interface Job {
   subfolder?: string;
   /** The limit for each command. */
   timeoutMs?: number;
-  /** Takes a command that was killed, or that complains of a disk which has room, for a failure. */
-  believeFailures?: boolean;
+  /**
+   * Whether a lost job would not be run again. A check that is killed, or that complains of a disk
+   * which has room, then counts as failed.
+   */
+  lastTry?: boolean;
   /** When it fires, the job ends and rejects. */
   signal?: AbortSignal;
   onEvent: (event: CommandEvent) => void;

@@ -20,8 +20,8 @@ export interface Taking {
 
 /**
  * Each script starts with this. Three notes are kept in git's folder: `from`, the commit that the
- * work began at; `setup`, a hash of the setup that has run; and `swept`, a commit of ours that holds
- * all the work of an agent that made none.
+ * run began at; `setup`, a hash of the setup that has run; and `uncommitted`, the commit that HEAD
+ * stands at for as long as the agent has made no commit of its own in this piece of work.
  */
 const PRELUDE = `dir=$(git rev-parse --absolute-git-dir)
 note() { cat "$dir/oompa-$1" 2>/dev/null || echo; }
@@ -30,16 +30,25 @@ clear_locks() { rm -f -- "$dir/index.lock" "$dir/HEAD.lock" "$dir/refs/heads/$1.
 
 const INSPECT = `changes=$(git --no-optional-locks status --porcelain)
 git rev-parse HEAD 'HEAD^{tree}' "$1^{tree}"
-note from; note setup; [ -z "$changes" ] || echo dirty`;
+note from; note setup; note uncommitted
+[ -z "$changes" ] && echo || echo dirty
+git ls-files -v | grep -q '^[a-zS]' && echo hides-edits || :`;
 
 /** Takes the branch and the commit, and on stdin the files to keep. */
 const RESET = `echo none > "$dir/oompa-from"
 clear_locks "$1"
 rm -rf -- "$dir/rebase-merge" "$dir/rebase-apply" "$dir/sequencer"
 cat > "$dir/oompa-left-out"
+cp "$dir/oompa-exclude" "$dir/info/exclude"
 git symbolic-ref HEAD "refs/heads/$1"
 git reset --quiet --hard "$2" --
 git -c core.excludesFile="$dir/oompa-left-out" clean -ffdq`;
+
+/** Takes the branch and the notes `from` and `uncommitted`, and on stdin the refs to move. */
+const BEGIN = `clear_locks "$1"
+git update-ref --no-deref --stdin || :
+[ -z "$3" ] || echo "$3" > "$dir/oompa-uncommitted"
+echo "$2" > "$dir/oompa-from"`;
 
 /** A submodule that stands elsewhere than its pointer says would be committed as a move. */
 const ALIGN_SUBMODULES = `git diff-files -z --name-only --ignore-submodules=dirty | xargs -0 sh -c '
@@ -48,11 +57,19 @@ for path; do
   git -C "$path" checkout -q --detach "$commit" || git update-index --assume-unchanged -- "$path"
 done' sh`;
 
-/** Takes the branch, what to take, the commit that the run began at, and the message. */
-const COMMIT = `if [ "$2" != commits ]; then
+/**
+ * Takes the branch, what to take, the commit that the run began at, and the message. An agent that
+ * checked out another commit to look at it has not asked for that commit's files to be published.
+ */
+const COMMIT = `if ! git merge-base --is-ancestor "$3" HEAD; then
+  if [ "$2" = commits ]; then git checkout --quiet --force -B "$1" "$3" --
+  elif [ "$(git symbolic-ref -q HEAD)" != "refs/heads/$1" ]; then git checkout --quiet --force "$1" --
+  fi
+fi >&2
+if [ "$2" != commits ]; then
   git add --update || { clear_locks "$1"; git add --update; }
-  head=$(git rev-parse HEAD) sweep=
-  if [ "$2" = everything ] || [ "$head" = "$3" ] || [ "$head" = "$(note swept)" ]; then
+  uncommitted=$(note uncommitted) sweep=
+  if [ "$2" = everything ] || { [ "$(git rev-parse HEAD)" = "\${uncommitted:-$3}" ] && [ ! -e "$dir/MERGE_HEAD" ]; }; then
     sweep=yes
     if [ -s "$dir/oompa-left-out" ]; then git -c core.excludesFile="$dir/oompa-left-out" add --all
     else git add --all; fi
@@ -60,7 +77,7 @@ const COMMIT = `if [ "$2" != commits ]; then
   if ! git diff-index --cached --quiet HEAD -- || [ -e "$dir/MERGE_HEAD" ]; then
     git commit --quiet --cleanup=whitespace --message "$4"
   fi
-  [ -z "$sweep" ] || git rev-parse HEAD > "$dir/oompa-swept"
+  [ -z "$sweep" ] || git rev-parse HEAD > "$dir/oompa-uncommitted"
 fi >&2
 printf '%s\\0' "$(git rev-parse --verify HEAD)"
 git ls-files -z --others --exclude-standard --directory --no-empty-directory`;
@@ -71,8 +88,8 @@ export class Worktree extends Checkout {
    * Makes it ready for a run. It keeps unfinished work on top of `resume` if there is any, and
    * otherwise stands at the job's commit, with nothing else in it but the files in `keep`.
    */
-  async prepare(options: { resume?: string; merge?: string; keep: string[] }) {
-    const { resume, merge, keep } = options;
+  async prepare(options: { resume?: string; merge?: string; keep: string[]; continues?: boolean }) {
+    const { resume, merge, keep, continues } = options;
     const { commit, branch, setup, refs } = this.job;
     const setupHash = hash('sha256', JSON.stringify(setup));
     const state = await this.inspect();
@@ -80,26 +97,27 @@ export class Worktree extends Checkout {
       !!state &&
       !!resume &&
       (state.from || resume) === resume &&
-      (state.dirty || state.head !== resume);
+      (!!state.dirty || state.head !== resume);
     let setupFailure: CommandResult | undefined;
     if (!resumed) {
       // What setup made still fits only if nobody else has changed a file since, a lock file say.
-      const warm = state?.sameFiles && state.setup === setupHash && (await this.reset(keep));
+      const fits = state?.sameFiles && state.setup === setupHash && !state.hidesEdits;
+      const warm = fits && (await this.reset(keep));
       if (!warm) setupFailure = await this.makeAnew(setupHash);
       if (merge) await this.startMerge(merge);
     }
     const input = Object.entries(refs)
       .filter(([name]) => name.startsWith('refs/remotes/'))
       .map(([name, id]) => `update ${name} ${id}\n`);
-    const begin =
-      'clear_locks "$1"; git update-ref --no-deref --stdin || :; echo "$2" > "$dir/oompa-from"';
-    await this.steps(begin, [branch, resumed ? resume : commit], input.join(''));
+    const hasCommitted = continues && state?.head !== state?.uncommitted;
+    const notes = resumed ? [resume, ''] : [commit, hasCommitted ? 'none' : commit];
+    await this.steps(BEGIN, [branch, ...notes], input.join(''));
     return { resumed, setupFailure };
   }
 
   /**
    * Commits the run's edits to tracked files. New files that the agent never added are left out,
-   * since they tend to be scratch, unless it made no commit at all.
+   * since they tend to be scratch, unless it has made no commit in the whole piece of work.
    */
   async commit(from: string, { take, message }: Taking) {
     const args = [this.job.branch, take, from, shorten(message, MAX_MESSAGE)];
@@ -112,8 +130,8 @@ export class Worktree extends Checkout {
   private async inspect() {
     const lines = await this.steps(INSPECT, [this.job.commit]).catch(unlessDamaged);
     if (!lines) return undefined;
-    const [head, tree, wantedTree, from, setup, dirty] = lines.split('\n');
-    return { head, sameFiles: tree === wantedTree, from, setup, dirty: !!dirty };
+    const [head, tree, wantedTree, from, setup, uncommitted, dirty, hidesEdits] = lines.split('\n');
+    return { head, sameFiles: tree === wantedTree, from, setup, uncommitted, dirty, hidesEdits };
   }
 
   private async reset(keep: string[]): Promise<boolean> {
@@ -133,7 +151,7 @@ export class Worktree extends Checkout {
       const failure = await this.setUp();
       const made = this.job.setup.length > 0 ? await this.undoSetupsEdits() : [];
       await this.script(
-        'cat >> .git/info/exclude; echo "$1" > .git/oompa-setup',
+        'cat >> .git/info/exclude; cp .git/info/exclude .git/oompa-exclude; echo "$1" > .git/oompa-setup',
         [failure ? 'failed' : setupHash],
         { input: `\n${made.map(patternFor).join('\n')}\n` },
       );

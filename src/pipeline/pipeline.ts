@@ -2,7 +2,7 @@ import type { Agent } from '../agent/agent.js';
 import { isAncestor, mergeBase } from '../git/git.js';
 import { checkMerge, type Merge } from '../git/merge.js';
 import { rewriteCommits } from '../git/rewrite.js';
-import { screenCommits } from '../git/screen.js';
+import { HOLDS_A_SECRET, screenCommits } from '../git/screen.js';
 import {
   collectJob,
   eraseJob,
@@ -41,15 +41,18 @@ export interface Shape {
   squash?: boolean;
 }
 
-export type Change = Pick<AgentJob, 'commit' | 'worktree' | 'resume' | 'merge' | 'leftOut'>;
+export type Change = Pick<
+  AgentJob,
+  'commit' | 'worktree' | 'resume' | 'merge' | 'leftOut' | 'continues'
+>;
 
 export type Built =
   /** Fit to push. `head` is the base if nothing changed. */
   | { kind: 'built'; head: string; leftOut: string[] }
-  /** The agent has spoilt it, and may do better if it is told. */
+  /** It is spoilt, or too large. The agent may do better if it is told. */
   | { kind: 'rejected'; reason: string }
-  /** It holds a secret, or is too large. */
-  | { kind: 'refused'; reason: string };
+  /** It holds a secret. An agent that was told so could try again with the secret in disguise. */
+  | { kind: 'leaks'; reason: string };
 
 /** From the agent to commits to checks. The worker's tasks and the tournament both go through it. */
 export class Pipeline {
@@ -110,7 +113,8 @@ export class Pipeline {
     let { head, fault } = await rewrite(!!shape.squash || !!shape.merging);
     // What the agent added and then removed again need not be in the history.
     if (fault) ({ head, fault } = await rewrite(true));
-    return fault ? { kind: 'refused', reason: fault } : { kind: 'built', head, leftOut };
+    if (!fault) return { kind: 'built', head, leftOut };
+    return { kind: fault === HOLDS_A_SECRET ? 'leaks' : 'rejected', reason: fault };
   }
 
   /** Runs `setup` and the checks on a commit, in a job of their own. */

@@ -36,10 +36,10 @@ export function describePull(
   return { title: inertLine(proposal.title), body: pullBody({ ...proposal, ...parts, report }) };
 }
 
-function warningOf({ verdicts }: Checked): string {
+function warningOf({ verdicts, head }: Checked): string {
   return verdicts.some(({ result }) => result === 'failed')
-    ? '**A check still fails, so this is not ready to merge.**'
-    : '**A check fails here, and without this change too, so it cannot show that the change is sound.** If your own CI passes, mark this ready for review.';
+    ? `**A check still fails at ${short(head)}, so that commit is not ready to merge.**`
+    : '**A check fails without this change too, so it cannot show that the change is sound.** If your own CI passes, mark this ready for review.';
 }
 
 export function checksReport({ verdicts, touchedScripts, leftOut }: Checked): string {
@@ -60,6 +60,9 @@ export function checksReport({ verdicts, touchedScripts, leftOut }: Checked): st
 function resultOf(verdict: Verdict): string {
   if (verdict.result === 'passed') return 'passed';
   if (verdict.result === 'failed') return '**failed**';
+  if (verdict.result === 'not-waited-for') {
+    return `**not waited for**, since it fails on the base (${short(verdict.baseCommit)}) too, by running out of time`;
+  }
   const more = verdict.hasNewFailures ? ', but with other output' : '';
   return `**failed**, and fails on the base (${short(verdict.baseCommit)}) too${more}`;
 }

@@ -46,8 +46,12 @@ not abort the merge or rebase.`,
   schema: () => answer,
 
   accept({ text }, run) {
-    const did = run.conflicts.length > 0 ? 'resolved conflicts' : 'changed the code to fit';
-    const result = resultOf(run, `I merged ${nameOf(run)} in, and ${did}:\n\n${inertText(text)}`);
+    const resolved = run.conflicts.length > 0 ? ', and resolved conflicts' : '';
+    const [first] = run.previous?.replies[0]?.text.split('\n') ?? [];
+    const opening = first
+      ? paragraphs(first, 'A check then failed, and I had a look at it:')
+      : `I merged ${nameOf(run)} in${resolved}.`;
+    const result = resultOf(run, paragraphs(opening, inertText(text)));
     return { result, take: 'all' };
   },
 };

@@ -12,11 +12,20 @@ const COMMITS_KEPT = 10;
 /** The part of the time limit that a command gets once it is known to hang. */
 const SHARE_FOR_A_HANG = 0.1;
 
+/** A command that used up the whole time limit on a base. */
+interface Hang {
+  at: number;
+  commit: string;
+}
+
+/** `hungAt` marks a command that was stopped early, because of a hang at that commit. */
+type Result = CommandResult & { hungAt?: string };
+
 interface Saved {
   /** The latest first. `recipe` is a hash of the setup and the commands. */
-  runs: { commit: string; recipe: string; results: CommandResult[] }[];
-  /** When each command last used up the whole time limit. */
-  hangs: Record<string, number>;
+  runs: { commit: string; recipe: string; results: Result[] }[];
+  /** By command. */
+  hangs: Record<string, Hang>;
 }
 
 interface Options {
@@ -63,14 +72,14 @@ export class BaseChecks {
     this.ahead.set(repository.id, { abort, done });
   }
 
-  /** Ends a run that would get in the way of the checks on a change. */
-  async makeWay({ options: { executor, repository } }: Pipeline): Promise<void> {
+  /** Ends a run whose servers could take the ports that the checks on a change need. */
+  async freePorts({ options: { executor, repository } }: Pipeline): Promise<void> {
     const running = executor.sharesPorts ? this.ahead.get(repository.id) : undefined;
     running?.abort.abort();
     await running?.done;
   }
 
-  async resultsAt(pipeline: Pipeline, base: Base): Promise<CommandResult[]> {
+  async resultsAt(pipeline: Pipeline, base: Base): Promise<Result[]> {
     const { repository, signal } = pipeline.options;
     const running = this.ahead.get(repository.id);
     if (running && !(await this.saved(pipeline, base))) {
@@ -89,16 +98,20 @@ export class BaseChecks {
     return (last?.results ?? []).filter(({ passed }) => !passed).map(({ command }) => command);
   }
 
-  /** A command that hung on the base within the last day is not waited for at such length again. */
-  async limitsMs(pipeline: Pipeline): Promise<Record<string, number>> {
-    const { hangs } = (await this.file(pipeline)).data;
-    const limit = (pipeline.options.timeoutMs ?? 0) * SHARE_FOR_A_HANG;
-    const recent = Object.entries(hangs).filter(([, at]) => this.options.now() - at < DAY_MS);
-    return Object.fromEntries(recent.map(([command]) => [command, limit]));
+  /** Runs the checks on a commit. One that hung on a base within the last day is stopped early. */
+  async check(pipeline: Pipeline, commit: string, fillsCache = false): Promise<Result[]> {
+    const hangs = await this.recentHangs(pipeline);
+    const limitMs = (pipeline.options.timeoutMs ?? 0) * SHARE_FOR_A_HANG;
+    const limitsMs = Object.fromEntries([...hangs.keys()].map((command) => [command, limitMs]));
+    const results = await pipeline.check(commit, { limitsMs, fillsCache });
+    return results.map((result) => {
+      const hungAt = result.timedOut && hangs.get(result.command)?.commit;
+      return hungAt ? { ...result, hungAt } : result;
+    });
   }
 
   /** For when a change passes: a failure on its base may have been chance, so it is forgotten. */
-  async doubt(pipeline: Pipeline, { commit }: Base): Promise<void> {
+  async forgetFailures(pipeline: Pipeline, { commit }: Base): Promise<void> {
     const file = await this.file(pipeline);
     const runs = file.data.runs.filter(
       (run) => run.commit !== commit || run.results.every(({ passed }) => passed),
@@ -116,26 +129,36 @@ export class BaseChecks {
   }
 
   private async run(pipeline: Pipeline, base: Base, { keepFailures }: { keepFailures: boolean }) {
-    const limitsMs = await this.limitsMs(pipeline);
-    const results = await pipeline.check(base.commit, { limitsMs, fillsCache: base.isTrunk });
+    const results = await this.check(pipeline, base.commit, base.isTrunk);
     if (!keepFailures && results.some(({ passed, timedOut }) => !passed && !timedOut))
       return results;
     const file = await this.file(pipeline);
     await file.update(({ runs, hangs }) => {
       runs.unshift({ commit: base.commit, recipe: recipeOf(pipeline), results });
       runs.splice(COMMITS_KEPT);
-      for (const { command, timedOut } of results) {
+      for (const { command, timedOut, hungAt } of results) {
         if (!timedOut) delete hangs[command];
-        else if (!(command in limitsMs)) hangs[command] = this.options.now();
+        else if (!hungAt) hangs[command] = { at: this.options.now(), commit: base.commit };
       }
     });
     return results;
   }
 
-  private async saved(pipeline: Pipeline, base: Base): Promise<CommandResult[] | undefined> {
+  private async saved(pipeline: Pipeline, base: Base): Promise<Result[] | undefined> {
     const { runs } = (await this.file(pipeline)).data;
     const recipe = recipeOf(pipeline);
-    return runs.find((run) => run.commit === base.commit && run.recipe === recipe)?.results;
+    const results = runs.find(
+      (run) => run.commit === base.commit && run.recipe === recipe,
+    )?.results;
+    const hangs = await this.recentHangs(pipeline);
+    return results?.some(({ command, hungAt }) => hungAt && !hangs.has(command))
+      ? undefined
+      : results;
+  }
+
+  private async recentHangs(pipeline: Pipeline): Promise<Map<string, Hang>> {
+    const hangs = Object.entries((await this.file(pipeline)).data.hangs);
+    return new Map(hangs.filter(([, { at }]) => this.options.now() - at < DAY_MS));
   }
 
   private async file({ options: { repository } }: Pipeline): Promise<Low<Saved>> {

@@ -14,7 +14,7 @@ export interface Context extends PublishContext {
   signal: AbortSignal;
   log: Logger;
   /** Like `emit`, for an event that the next save can take along. */
-  note: (event: Event) => void;
+  emitUnsaved: (event: Event) => void;
 }
 
 /** Puts an event through `reduce`, in memory. An item that has been forgotten hears no more. */
@@ -37,12 +37,12 @@ export function contextFor(
   const { github, store, mirrors, secrets, settings, now } = services;
   const key = keyOf(item);
   const address = { url: repository.cloneUrl, token: () => github.gitToken(repository) };
-  const note = (event: Event) => {
+  const emitUnsaved = (event: Event) => {
     apply(services, key, event);
     own.onEvent(event);
   };
   return {
-    ...{ services, github, repository, snapshot, readAt, now, note },
+    ...{ services, github, repository, snapshot, readAt, now, emitUnsaved },
     get item() {
       return store.state.items[key] ?? item;
     },
@@ -51,15 +51,21 @@ export function contextFor(
     pollMs: settings.pollIntervalMs,
     redact: (text) => secrets.redact(text),
     remote: async () => new Remote(await mirrors.open(repository.id), address, snapshot),
-    emit: (event) => (note(event), store.save()),
+    emit: (event) => (emitUnsaved(event), store.save()),
   };
 }
 
-/** Deletes an item's worktree and sessions, and lets go of its commits. */
-export async function removeWorkspace(services: Services, item: Item): Promise<void> {
-  const { executor, mirrors } = services;
-  const { id } = item.repository;
-  await executor.discard(keyOf(item));
+/** Deletes an item's worktree and sessions. */
+export async function removeWorktree(services: Services, item: Item): Promise<void> {
+  await services.executor.discard(keyOf(item));
   apply(services, keyOf(item), { type: 'workspace-removed' });
+}
+
+/** The same, and lets go of its unpublished work. */
+export async function removeWorkspace(services: Services, item: Item): Promise<void> {
+  const { mirrors } = services;
+  const { id } = item.repository;
+  await removeWorktree(services, item);
+  apply(services, keyOf(item), { type: 'work-discarded' });
   if (mirrors.exists(id)) await (await mirrors.open(id)).deleteRefs(refsOf(item.number));
 }

@@ -1,11 +1,9 @@
 import { lstat, readdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { DAY_MS, dayOf } from '../core/day.js';
-import { removeWorkspace } from './context.js';
+import { DAY_MS, dayOf, KEPT_DAYS } from '../core/day.js';
+import { keptOf } from '../core/reduce-work.js';
+import { removeWorkspace, removeWorktree } from './context.js';
 import type { Reconciler } from './reconciler.js';
-
-/** How long idle worktrees, transcripts, caches and the history of spend are kept. */
-const KEPT_MS = 30 * DAY_MS;
 
 /** Keeps the state and the disk from growing without end. It must not run beside a job. */
 export async function keepHouse(reconciler: Reconciler, served: number[]): Promise<void> {
@@ -13,13 +11,16 @@ export async function keepHouse(reconciler: Reconciler, served: number[]): Promi
   const { store, executor, mirrors, baseChecks, settings, now, signal } = services;
   if (signal.aborted) return;
   const { usedAttempts, spend, repositories } = store.state;
-  const cutoff = now() - KEPT_MS;
+  const cutoff = now() - KEPT_DAYS * DAY_MS;
   for (const [id, at] of Object.entries(usedAttempts)) if (at < cutoff) delete usedAttempts[id];
   for (const day of Object.keys(spend)) if (day < dayOf(cutoff)) delete spend[day];
 
   for (const [key, item] of Object.entries(store.state.items)) {
     const idle = (item.workedAt ?? Infinity) < cutoff;
-    if (idle && !reconciler.isBusy(key)) await removeWorkspace(services, item);
+    if (!idle || reconciler.isBusy(key)) continue;
+    // Commits in the mirror take little room, and would have to be paid for again.
+    const hasCommits = item.work && keptOf(item.work)?.head;
+    await (hasCommits ? removeWorktree : removeWorkspace)(services, item);
   }
   const isInUse = (key: string) => key in store.state.items || reconciler.isBusy(key);
   // A cache only ever grows, so each starts anew once a month.

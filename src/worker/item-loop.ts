@@ -13,7 +13,7 @@ import { DISK } from './pauses.js';
 import { NEEDS_FRESH_SNAPSHOT, perform } from './perform.js';
 import type { Services } from './services.js';
 import { SnapshotCache } from './snapshot-cache.js';
-import { Turn } from './turn.js';
+import { Slot } from './slot.js';
 
 /** More steps than any item needs in a row. It stops a fault in a rule from spinning. */
 const MAX_STEPS = 500;
@@ -36,7 +36,7 @@ export class ItemLoop {
   readonly cache: SnapshotCache;
   private looping?: Promise<void>;
   private owed?: 'read' | 'decide';
-  private turn?: Turn;
+  private slot?: Slot;
   private job?: { abort: AbortController; done: Promise<void> };
   private halted = false;
   private readonly log: Logger;
@@ -52,7 +52,7 @@ export class ItemLoop {
   }
 
   get active(): boolean {
-    return !!(this.looping ?? this.job ?? this.turn);
+    return !!(this.looping ?? this.job ?? this.slot);
   }
 
   /** Starts the loop, or has it go round once more if it is running. */
@@ -62,7 +62,7 @@ export class ItemLoop {
   }
 
   async idle(): Promise<void> {
-    while (this.active) await (this.looping ?? this.job?.done ?? this.turn?.settled);
+    while (this.active) await (this.looping ?? this.job?.done ?? this.slot?.settled);
   }
 
   /** Ends its job, and takes no further step. */
@@ -83,27 +83,27 @@ export class ItemLoop {
         await this.leaveForNextPoll(error);
       }
     }
-    if (!this.job && this.turn?.granted) this.endTurn();
+    if (!this.job && this.slot?.granted) this.freeSlot();
     this.looping = undefined;
   }
 
   private async takeSteps(): Promise<void> {
-    const { settings, tasks, turns, signal } = this.services;
+    const { settings, tasks, slots, signal } = this.services;
     for (let steps = 0; steps < MAX_STEPS; steps++) {
-      const view = this.cache.view(!!this.job || this.turn?.granted === false);
+      const view = this.cache.view(!!this.job || this.slot?.granted === false);
       if (!view || this.halted) return;
       const next = decide(view, tasks);
       const priority = next.action && priorityOf(next.action, !!view.item.pull);
-      // The turn is kept from one job to the next, so that work under way goes before new work.
-      if (priority === undefined && !view.busy && next.action?.type !== 'record') this.endTurn();
+      // The slot is kept from one job to the next, so that work under way goes before new work.
+      if (priority === undefined && !view.busy && next.action?.type !== 'record') this.freeSlot();
       if (!next.action) return this.rest(view, next);
 
       const { action } = next;
       if (settings.dryRun && action.type !== 'begin' && action.type !== 'record') {
         return this.log.info(`Would ${verbOf(action)}, because ${next.why}`);
       }
-      if (priority !== undefined && !this.turn) {
-        this.turn = new Turn(turns, priority, () => this.wake('decide'));
+      if (priority !== undefined && !this.slot) {
+        this.slot = new Slot(slots, priority, () => this.wake('decide'));
       } else if (NEEDS_FRESH_SNAPSHOT.includes(action.type) && this.cache.stale) {
         await this.read();
       } else if (action.type === 'record' && action.interrupts && view.busy) {
@@ -112,7 +112,7 @@ export class ItemLoop {
         this.startJob(view, next);
       } else {
         await this.take(view, next, signal);
-        // That snapshot was read with the record's pull request in mind, which is now forgotten.
+        // The snapshot still shows the closed pull request of a record that has just been deleted.
         if (!this.cache.item) this.cache.expire();
       }
     }
@@ -131,7 +131,7 @@ export class ItemLoop {
         this.job = undefined;
         this.cache.expire();
         if (saved) this.wake('decide');
-        else this.endTurn();
+        else this.freeSlot();
       });
     this.job = { abort, done };
   }
@@ -221,12 +221,12 @@ export class ItemLoop {
   private async interrupt(): Promise<void> {
     this.job?.abort.abort();
     await this.job?.done;
-    this.endTurn();
+    this.freeSlot();
   }
 
-  private endTurn(): void {
-    this.turn?.end();
-    this.turn = undefined;
+  private freeSlot(): void {
+    this.slot?.end();
+    this.slot = undefined;
   }
 
   private apply(event: Event): void {

@@ -18,19 +18,19 @@ export function paidAgent(context: Context, agent: Agent): Agent {
     const run = await ledger.spend(
       budgetUsd,
       () => agent({ ...request, budgetUsd }),
-      (usd) => context.note({ type: 'charged', usd }),
+      (usd) => context.emitUnsaved({ type: 'charged', usd }),
     );
     const redacted = JSON.parse(JSON.stringify(run.ending), (_, value: unknown) =>
       typeof value === 'string' ? context.redact(value) : value,
     ) as Ending<Answer>;
-    const ending = await blame(context, redacted);
+    const ending = await assignFault(context, redacted);
     context.log.info({ ending: ending.kind, costUsd: run.costUsd }, 'The run has ended');
     return { ...run, ending };
   };
 }
 
 /** A refusal or a crash is this item's own if a trivial call succeeds. Otherwise all runs pause. */
-async function blame<Answer>(
+async function assignFault<Answer>(
   { services }: Context,
   ending: Ending<Answer>,
 ): Promise<Ending<Answer>> {

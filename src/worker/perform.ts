@@ -30,32 +30,33 @@ export const NEEDS_FRESH_SNAPSHOT: Action['type'][] = [
 
 const PERFORMERS: Performers = {
   begin: ({ services, item }) => services.store.setItem(keyOf(item), item),
-  record: ({ note }, { event }) => note(event),
+  record: ({ emitUnsaved }, { event }) => emitUnsaved(event),
   run,
   repair,
   collect,
   check,
   evolve,
   push,
-  announce: async (context, { work }) => context.note(await publisherFor(context).announce(work)),
+  announce: async (context, { work }) =>
+    context.emitUnsaved(await publisherFor(context).announce(work)),
   post: (context, { comment }) => send(context, comment),
   report: (context, { body }) => showStatus(context, body),
 
-  async relabel({ item, repository, github, services, note }, { as }) {
+  async relabel({ item, repository, github, services, emitUnsaved }, { as }) {
     if (as === 'failed') {
       await github.removeLabel(repository, item.number, services.settings.label);
       await github.addLabel(repository, item.number, FAILED_LABEL);
     } else {
       await github.removeLabel(repository, item.number, FAILED_LABEL);
     }
-    note({ type: 'relabelled', as });
+    emitUnsaved({ type: 'relabelled', as });
   },
 
-  async acknowledge({ repository, github, note }, { comment, group }) {
+  async acknowledge({ repository, github, emitUnsaved }, { comment, group }) {
     await github.acknowledge(repository, comment.id).catch((error: unknown) => {
       if (!isHopeless(error)) throw error;
     });
-    note({ type: 'acknowledged', id: group });
+    emitUnsaved({ type: 'acknowledged', id: group });
   },
 
   async forget(context) {

@@ -17,16 +17,16 @@ export class Reconciler implements Findings {
 
   constructor(readonly services: Services) {}
 
-  /** Runs `work` once the items now being looked at are done, and while no other takes a turn. */
+  /** Runs `work` once the items now being looked at are done, and while no other takes a slot. */
   async alone(work: () => Promise<void>): Promise<void> {
-    const { turns, baseChecks } = this.services;
+    const { slots, baseChecks } = this.services;
     await Promise.all([...this.loops.values()].map((loop) => loop.idle()));
-    turns.pause();
-    await turns
+    slots.pause();
+    await slots
       .onPendingZero()
       .then(() => baseChecks.idle())
       .then(work)
-      .finally(() => turns.start());
+      .finally(() => slots.start());
   }
 
   isBusy(key: string): boolean {

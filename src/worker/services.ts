@@ -62,7 +62,7 @@ export function assemble(parts: Parts) {
     /** Full reads of items wait here. */
     reads: new PQueue({ concurrency: READS_AT_ONCE }),
     /** An item holds one of these from its first job to its last. */
-    turns: new PQueue({ concurrency: settings.maxAgents }),
+    slots: new PQueue({ concurrency: settings.maxAgents }),
   };
 }
 

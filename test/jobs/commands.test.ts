@@ -94,9 +94,14 @@ test.each([
   ['exit 137', 5e9, false, 'lost'],
   ['exit 137', 5e9, true, 'failed'],
 ])(
-  'a job that runs `%s` with %d bytes free, believing failures (%s), has %s',
-  async (command, free, believeFailures, outcome) => {
-    const job = { executor: { freeBytes: async () => free }, believeFailures, onEvent: () => {} };
+  'a job that runs `%s` with %d bytes free, at its last try (%s), has %s',
+  async (command, free, lastTry, outcome) => {
+    const job = {
+      executor: { freeBytes: async () => free },
+      lastTry,
+      setup: [],
+      onEvent: () => {},
+    };
     const ended = await runInJob(job, shell, tempDirectory(), command).then(
       ({ passed }) => (passed ? 'passed' : 'failed'),
       (error) => error instanceof JobLost && (error.diskFull ? 'lost to the disk' : 'lost'),

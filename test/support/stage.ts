@@ -191,3 +191,6 @@ export const saidOn = ({ comments }): string[] =>
 
 export const statusesOn = ({ comments }): string[] =>
   comments.filter(isStatus).map(({ body }) => body);
+
+/** The files in a pull request's diff. */
+export const changedBy = (pull): string[] => pull.diff().match(/(?<=^diff --git a\/)\S+/gm);

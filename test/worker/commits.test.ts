@@ -4,11 +4,9 @@ import { describe, expect, test } from '@jest/globals';
 import { done, replying, type Run } from '../support/fake-agent.js';
 import type { Pull } from '../support/github/index.js';
 import { killAt } from '../support/mishaps.js';
-import { saidOn, type Stage } from '../support/stage.js';
+import { changedBy, saidOn, type Stage } from '../support/stage.js';
 import { tempDirectory } from '../support/temp.js';
 import { useStage } from '../support/use-stage.js';
-
-const changedBy = (pull: Pull) => pull.diff().match(/(?<=^diff --git a\/)\S+/gm);
 
 /** Has a maintainer comment, and the agent do `script` and reply with `action`. */
 async function review(stage: Stage, pull: Pull, script: string, action = 'changed') {

@@ -11,7 +11,7 @@ const PASSED = /`: passed/;
 const FAILED_HERE = /`: \*\*failed\*\*(?!, and fails on)/;
 const FAILS_ON_BASE = /`: \*\*failed\*\*, and fails on .* too/;
 
-const isRepair = (run: Run) => run.prompt.includes('The worker ran the checks');
+const isRepair = (run: Run) => run.isRepair;
 const repairsOn = (stage: Stage) => stage.runs.filter(isRepair);
 
 /** Does `work` in the first run, and `repair` in each run that mends it. */
@@ -221,12 +221,13 @@ test('a check that is known to hang on the base is not waited for again', async 
   await stage.openPull();
   expect(readFileSync(marks, 'utf8')).toContain('waited');
   rmSync(marks);
+  const hung = stage.repo.tip().slice(0, 7);
 
   stage.repo.commit('maintainer', { files: { 'b.txt': 'later\n' } });
   const pull = await publish(stage, obliging);
   expect(existsSync(marks)).toBe(false);
   expect([pull.draft, stage.runs.length]).toEqual([true, 1]);
-  expect(pull.body).toMatch(FAILS_ON_BASE);
+  expect(pull.body).toContain(`**not waited for**, since it fails on the base (${hung}) too`);
 });
 
 describe('a disk that fills', () => {

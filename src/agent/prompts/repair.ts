@@ -8,7 +8,7 @@ export function repairPrompt(verdicts: Verdict[]): string {
     `The worker ran the checks in a fresh clone of your commits, and some failed. Fix the cause and
 commit. Then give your whole answer again, for all of the work as it then stands.`,
     ...verdicts.flatMap((verdict) => {
-      if (verdict.result === 'passed') return [];
+      if (verdict.result === 'passed' || verdict.result === 'not-waited-for') return [];
       if (verdict.result === 'failed') return failedCommand(verdict);
       const label = 'It fails without your change too, so fix only what is new. Its output there';
       return [failedCommand(verdict), data(label, verdict.baseOutput)];

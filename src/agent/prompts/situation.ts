@@ -33,7 +33,10 @@ export function situation(now: Situation): string {
       `These last failed here before any change, perhaps for want of Docker: ${commandList(failingOnBase)}.
 Add no failure to them. Fix those that they have only if that is your task.`,
     leftOut.length > 0 &&
-      data('These files were never added to git, so no commit has them', leftOut.join('\n')),
+      data(
+        'No commit has these files, so `git add` any that belong in the change',
+        leftOut.join('\n'),
+      ),
     lastError && data('What went wrong with the last try', lastError),
   );
 }

@@ -55,7 +55,7 @@ export async function evolve(command: Command): Promise<number> {
       verify: flags.verify ?? [],
       trailers: [],
       // Nothing here would run a lost job again.
-      believeFailures: true,
+      lastTry: true,
     });
     try {
       const outcome = await runTournament({

@@ -17,13 +17,11 @@ export function check(context: Context, { work }: ActionOf<'check'>): Promise<vo
     // The agent may have merged in more of the base branch than the work began with.
     const forked = baseBranch && (await mergeBase(git, baseBranch.commit, work.head));
     const base = await baseOf(context, { ...work.start, baseline: forked ?? work.start.baseline });
-    await baseChecks.makeWay(pipeline);
-    const results = await pipeline.check(work.head, {
-      limitsMs: await baseChecks.limitsMs(pipeline),
-    });
+    await baseChecks.freePorts(pipeline);
+    const results = await baseChecks.check(pipeline, work.head);
     const passed = results.every((each) => each.passed);
     const onBase = passed ? [] : await baseChecks.resultsAt(pipeline, base);
-    if (passed) await baseChecks.doubt(pipeline, base);
+    if (passed) await baseChecks.forgetFailures(pipeline, base);
 
     const changed = entriesOf(await git(['diff', '-z', '--name-only', base.commit, work.head]));
     await context.emit({

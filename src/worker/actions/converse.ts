@@ -2,6 +2,7 @@ import type { ZodType } from 'zod';
 import type { Agent, Ending } from '../../agent/agent.js';
 import { callAgent, whyUnfinished, type CallEvent } from '../../agent/call.js';
 import { situation } from '../../agent/prompts/situation.js';
+import { KEPT_DAYS } from '../../core/day.js';
 import { ActionError } from '../../core/failures.js';
 import { keptOf } from '../../core/reduce-work.js';
 import { baseBranchOf, commentOn } from '../../core/view.js';
@@ -33,15 +34,15 @@ interface Turn<Answer> {
  */
 export async function converse<Answer>(context: Context, pipeline: Pipeline, turn: Turn<Answer>) {
   const hadWholeBudget = budgetLeft(context) > context.services.settings.runBudget;
-  context.note({ type: 'run-began', start: turn.start, from: turn.from });
-  context.note({ type: 'workspace-used', at: context.now() });
+  context.emitUnsaved({ type: 'run-began', start: turn.start, from: turn.from });
+  context.emitUnsaved({ type: 'workspace-used', at: context.now() });
   try {
     const ending = await inSession(context, pipeline, turn);
     if (ending.kind === 'stopped') throw new Error('The run was stopped');
     if (ending.kind === 'unavailable') throw new ActionError('passing', ending.reason);
     return { ending, hadWholeBudget };
   } catch (error) {
-    context.note({ type: 'run-interrupted' });
+    context.emitUnsaved({ type: 'run-interrupted' });
     throw error;
   }
 }
@@ -90,7 +91,7 @@ async function inSession<Answer>(
     budgetUsd: budgetLeft(context),
   });
   const gone = ending.kind === 'session-gone';
-  context.note({
+  context.emitUnsaved({
     type: 'session-changed',
     session: gone ? undefined : (session ?? context.item.session),
   });
@@ -109,13 +110,13 @@ export async function noteUnfinished(
     return context.emit({ type: 'run-crashed', reason });
   if (ending.kind !== 'over-budget') {
     // Whatever went wrong may lie in the conversation itself.
-    context.note({ type: 'session-changed', session: undefined });
+    context.emitUnsaved({ type: 'session-changed', session: undefined });
     if (context.item.pull) return context.emit({ type: 'sent-back', reason });
     return context.emit({ type: 'work-failed', reason, mendable: false });
   }
   // With less than a run's budget, the issue's or the day's cap is what it met, as `decide` sees.
   if (!hadWholeBudget) return;
-  const text = `The run reached its budget of ${dollars(runBudget)} before it finished. The work so far is kept. To go on from there, ${labelAgain(label)}.`;
+  const text = `The run reached its budget of ${dollars(runBudget)} before it finished. The work so far is kept for ${KEPT_DAYS} days. To go on from there, ${labelAgain(label)}.`;
   const comment = commentOn(context, 'run-cap', { text });
   await context.emit({ type: 'held', hold: { kind: 'budget' }, comment });
 }

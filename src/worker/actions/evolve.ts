@@ -23,7 +23,7 @@ export function evolve(context: Context, { work, rounds }: ActionOf<'evolve'>): 
     const { item, snapshot, signal } = context;
     const { head, start, verdicts, tournament } = work;
     const useless = verdicts.flatMap(({ result, command }) =>
-      result === 'fails-on-base' ? command : [],
+      result === 'passed' || result === 'failed' ? [] : command,
     );
     const saved = tournament?.state === 'under-way' ? tournament.progress : undefined;
     const outcome = await runTournament({

@@ -1,5 +1,4 @@
 import { systemPrompt } from '../../agent/prompts/system.js';
-import { isLasting } from '../../core/failures.js';
 import { keyOf } from '../../core/record.js';
 import { keptOf } from '../../core/reduce-work.js';
 import type { Start } from '../../core/work.js';
@@ -10,6 +9,9 @@ import type { Base } from '../base-checks.js';
 import { removeWorkspace, type Context } from '../context.js';
 import { paidAgent } from '../paid-agent.js';
 import { transcribe } from '../transcript.js';
+
+/** A command that is lost more often in a row than this is ending itself, and so has failed. */
+const MAX_LOST_JOBS = 2;
 
 /** Gives `work` the item's pipeline, unless the commits that it would go on from have been lost. */
 export async function withPipeline(context: Context, work: (pipeline: Pipeline) => Promise<void>) {
@@ -38,9 +40,8 @@ export async function withPipeline(context: Context, work: (pipeline: Pipeline) 
     },
     trailers: signOff ? [`Signed-off-by: ${author.name} <${author.email}>`] : [],
     timeoutMs: settings.runTimeoutMs,
-    // A command that is lost time after time may be ending itself, and then it has failed.
-    believeFailures: Object.values(item.failures).some(
-      (each) => each.kind === 'host' && isLasting(each),
+    lastTry: Object.values(item.failures).some(
+      ({ kind, count }) => kind === 'host' && count >= MAX_LOST_JOBS,
     ),
     agentIn: (runner) => paidAgent(context, services.agentIn(runner)),
     onEvent: transcribe(context),

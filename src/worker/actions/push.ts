@@ -12,6 +12,8 @@ const NEEDS_WORKFLOWS =
 export function push(context: Context, { work }: ActionOf<'push'>): Promise<void> {
   return withPipeline(context, async (pipeline) => {
     const { start } = work;
+    const rewound = !context.item.pull && (await trunkWithout(context, start.base));
+    if (rewound) return replay(context, pipeline, work, { base: rewound, baseline: rewound });
     const pushed = await publisherFor(context).push(work);
     switch (pushed.kind) {
       case 'name-taken':
@@ -27,12 +29,25 @@ export function push(context: Context, { work }: ActionOf<'push'>): Promise<void
         }
         const words = codeBlock(pushed.reason.slice(0, 2000), 'text');
         const reason = workflows ? NEEDS_WORKFLOWS : `GitHub refused the push:\n\n${words}`;
+        // A person has been told of this refusal, and has left it to the agent.
+        if (work.lastError) return context.emit({ type: 'sent-back', reason });
         return context.emit({ type: 'work-failed', reason, mendable: true });
       }
       default:
         return context.emit({ type: 'delivered', delivery: pushed.kind });
     }
   });
+}
+
+/** The default branch, if a force-push has taken `base` off it. Our branch would bring that back. */
+async function trunkWithout(context: Context, base: string): Promise<string | undefined> {
+  const remote = await context.remote();
+  const lacksBase = async (tip: string) =>
+    tip !== base && !(await remote.mirror.isAncestor(base, tip));
+  if (!(await lacksBase(await remote.trunk()))) return undefined;
+  // The API may only be behind.
+  const tip = await remote.branch(context.snapshot.trunk.branch, 'base');
+  return tip && (await lacksBase(tip)) ? tip : undefined;
 }
 
 /** Puts our commits, and only ours, on top of a person's. If they do not fit, it starts over there. */

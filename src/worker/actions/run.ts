@@ -16,27 +16,33 @@ import { baseOf, keepIfFit, recordCommits, withPipeline } from './pipeline.js';
 
 /** Has the agent do a task, or carry on with the one that it was doing. */
 export async function run(context: Context, { assignment }: ActionOf<'run'>): Promise<void> {
-  context.note({ type: 'work-began', ...assignment });
+  context.emitUnsaved({ type: 'work-began', ...assignment });
   await withPipeline(context, async (pipeline) => {
     const { work } = context.item;
     if (!work) return;
-    const { task, told } = await briefing(context, work);
+    const { task, facts } = await briefing(context, work);
     const kept = keptOf(work);
     // Commits that were sent back stay on their base. Anything else starts from things as they are.
     const start = kept?.head ? kept.start : await locate(context, pipeline, task);
     const merge = kept?.head ? undefined : start.merging;
     const conflicts = merge
-      ? await mergeFirst(context, pipeline, task, told, { ...start, merging: merge })
+      ? await mergeFirst(context, pipeline, task, facts, { ...start, merging: merge })
       : [];
     if (!conflicts) return;
 
-    const prompt = await task.prompt({ ...told, conflicts });
+    const prompt = await task.prompt({ ...facts, conflicts });
     if (prompt.length > MAX_PROMPT_CHARACTERS) {
       return fail(context, `The text is over the limit of ${MAX_PROMPT_CHARACTERS} characters.`);
     }
     await context.services.baseChecks.startAhead(pipeline, await baseOf(context, start));
     const commit = kept?.head ?? start.base;
-    const change = { commit, resume: kept?.from, merge, leftOut: kept?.leftOut };
+    const change = {
+      commit,
+      resume: kept?.from,
+      merge,
+      leftOut: kept?.leftOut,
+      continues: !!kept?.head,
+    };
     const built = await pipeline.write(change, async (agent, place) => {
       const { resumed, setupFailure } = place;
       // On a pull request, or on our own commits, a broken setup may be what the agent is to mend.
@@ -44,7 +50,7 @@ export async function run(context: Context, { assignment }: ActionOf<'run'>): Pr
         const { command, output } = setupFailure;
         return void (await fail(
           context,
-          `The setup command ${codeSpan(command)} failed:\n\n${tail(output)}`,
+          `The setup command ${codeSpan(command)} failed:\n\n${tail(context.redact(output))}`,
         ));
       }
       const at =
@@ -54,12 +60,12 @@ export async function run(context: Context, { assignment }: ActionOf<'run'>): Pr
         place,
         ...at,
         prompt,
-        schema: task.schema(told),
+        schema: task.schema(facts),
       });
       if (ran.ending.kind !== 'finished')
         return void (await noteUnfinished(context, ran.ending, ran));
 
-      const outcome = task.accept(ran.ending.answer, { ...told, conflicts });
+      const outcome = task.accept(ran.ending.answer, { ...facts, conflicts });
       if ('result' in outcome) return answer(context, at.start, outcome);
       const words = { text: outcome.question, answers: work.answers };
       const comment = commentOn(context, nextTopic(context, 'question'), words);
@@ -69,14 +75,14 @@ export async function run(context: Context, { assignment }: ActionOf<'run'>): Pr
   });
 }
 
-/** Hands failing checks back to the agent. A run that does not finish leaves the commits as they were. */
+/** Hands failing checks back to the agent. A run that gives up leaves the commits as they were. */
 export function repair(context: Context, { work }: ActionOf<'repair'>): Promise<void> {
   return withPipeline(context, async (pipeline) => {
     const { start, head, result: previous } = work;
-    const { task, told } = await briefing(context, work);
-    const change = { commit: head, resume: work.from, leftOut: work.leftOut };
+    const { task, facts } = await briefing(context, work);
+    const change = { commit: head, resume: work.from, leftOut: work.leftOut, continues: true };
     const built = await pipeline.write(change, async (agent, place) => {
-      const request = { prompt: repairPrompt(work.verdicts), schema: task.schema(told) };
+      const request = { prompt: repairPrompt(work.verdicts), schema: task.schema(facts) };
       const { ending } = await converse(context, pipeline, {
         agent,
         place,
@@ -85,10 +91,9 @@ export function repair(context: Context, { work }: ActionOf<'repair'>): Promise<
         ...request,
       });
       if (ending.kind !== 'finished') return undefined;
-      const outcome = task.accept(ending.answer, { ...told, previous });
-      // A repair that gives up, with a question say, leaves the first answer standing.
-      const mended = 'result' in outcome && outcome.take === 'all';
-      return answer(context, start, mended ? outcome : { result: previous, take: 'commits' });
+      const outcome = task.accept(ending.answer, { ...facts, previous });
+      // An answer describes the commits that it came with, so the two are replaced together.
+      return 'result' in outcome ? answer(context, start, outcome) : undefined;
     });
     await recordCommits(context, built);
   });
@@ -118,8 +123,8 @@ async function briefing(context: Context, { task: id, topic, answers }: Work) {
   if (!task) throw new Error(`There is no task ${id}`);
   const { template } = await (await context.remote()).project();
   const readJobLog = (jobId: number) => github.readJobLog(repository, jobId);
-  const told: Run = { item, snapshot, topic, answers, template, conflicts: [], readJobLog };
-  return { task, told };
+  const facts: Run = { item, snapshot, topic, answers, template, conflicts: [], readJobLog };
+  return { task, facts };
 }
 
 /** Where new work starts: at the default branch, or at the pull request's head. */
@@ -145,7 +150,7 @@ async function mergeFirst(
   context: Context,
   pipeline: Pipeline,
   task: Task,
-  told: Run,
+  facts: Run,
   start: Start & { merging: string },
 ): Promise<string[] | undefined> {
   const { base, merging } = start;
@@ -155,7 +160,7 @@ async function mergeFirst(
     return void (await fail(context, 'The branches have no history in common.'));
   if (merge?.conflicts.length) return merge.conflicts;
 
-  const result = task.mergesBase?.(told, merge ? 'no-conflicts' : 'nothing-to-merge');
+  const result = task.mergesBase?.(facts, merge ? 'no-conflicts' : 'nothing-to-merge');
   if (!result) return [];
   const built =
     merge && (await pipeline.rebuild(merge.ours, { ...start, message: result.message }));

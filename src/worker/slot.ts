@@ -1,7 +1,7 @@
 import type PQueue from 'p-queue';
 
 /** An item's place in the queue for `--max-agents`, and then its hold on one of them. */
-export class Turn {
+export class Slot {
   granted = false;
   /** Resolves when it is granted, or given up. */
   readonly settled: Promise<void>;
