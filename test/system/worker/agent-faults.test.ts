@@ -1,13 +1,11 @@
 import { describe, expect, test } from '@jest/globals';
 import { done, obliging, replying } from '../../support/fake-agent.js';
 import { HOUR_MS } from '../../support/mishaps.js';
-import { LABEL, saidOn } from '../../support/stage.js';
+import { changedBy, LABEL, saidOn } from '../../support/stage.js';
 import { stubClaude } from '../../support/stub-claude.js';
 import { runOompa } from '../../support/oompa.js';
 import { tempDirectory } from '../../support/temp.js';
 import { useStage } from '../../support/use-stage.js';
-
-const changedBy = (pull) => pull.diff().match(/(?<=^diff --git a\/)\S+/gm);
 
 describe('a run that is not a success', () => {
   test.each([
@@ -94,10 +92,25 @@ describe('the work', () => {
     expect([stage.repo.branches(), stage.runs.length]).toEqual([['main'], 1]);
 
     stage.github.installation('acme').permissions.workflows = 'write';
-    stage.play = () => done();
     issue.label('maintainer', LABEL);
     await stage.poll();
     expect(stage.repo.pulls.map(changedBy)).toEqual([['.github/workflows/ci.yml']]);
+    expect(stage.runs).toHaveLength(1);
+  });
+
+  test('that is refused again after a new label goes back to the agent', async () => {
+    const stage = await useStage();
+    const issue = stage.labelledIssue();
+    stage.play = (run) => (
+      run.commit({ '.github/workflows/ci.yml': 'on: push\n', b: 'b' }),
+      done()
+    );
+    await stage.poll();
+    stage.play = (run) => (run.sh('git rm -qr .github && git reset -q --soft origin/main'), done());
+    issue.label('maintainer', LABEL);
+    await stage.poll();
+    expect(stage.runs[1].prompt).toContain('Workflows: write');
+    expect(stage.repo.pulls.map(changedBy)).toEqual([['b']]);
   });
 });
 

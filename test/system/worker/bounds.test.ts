@@ -6,7 +6,7 @@ import { backupOf } from '../../../src/state/state-file.js';
 import { MAX_PROMPT_CHARACTERS } from '../../../src/tasks/task.js';
 import { done, obliging } from '../../support/fake-agent.js';
 import { DAY_MS, spent } from '../../support/mishaps.js';
-import { changedBy, LABEL, saidOn } from '../../support/stage.js';
+import { LABEL, saidOn } from '../../support/stage.js';
 import { useStage } from '../../support/use-stage.js';
 
 function commentAtLength(where, count) {
