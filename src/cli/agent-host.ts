@@ -30,6 +30,7 @@ export function openSandbox(
     network: settings.agentNetwork,
     directory: settings.cloneDir,
     path: process.env.PATH ?? '',
+    hostEnv: process.env,
     readOnly: [...programs, ...settings.sandboxPaths],
     env: settings.sandboxEnv,
     hostPorts,

@@ -37,6 +37,8 @@ export interface Executor {
   name: string;
   /** Whether two jobs that listen on the same port get in each other's way. */
   sharesPorts: boolean;
+  /** All of the host's files that every job can read. Undefined if jobs are not confined by mounts. */
+  mounts?: string[];
   start(request: RunnerRequest): Promise<Runner>;
   /** Deletes a workspace, if it exists. */
   discard(workspace: string): Promise<void>;

@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { chmodSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { promisify } from 'node:util';
-import type { LocalOptions } from '../../src/jobs/local/executor.js';
+import { openLocalExecutor, type LocalOptions } from '../../src/jobs/local/executor.js';
 import type { Executor, RunnerRequest } from '../../src/jobs/executor.js';
 import type { RunOptions } from '../../src/process/command.js';
 import { IN_OWN_NAMESPACES } from '../support/isolation.js';
@@ -31,6 +31,18 @@ export async function inJob(executor: Executor, request: Partial<RunnerRequest>,
   const { stdout, stderr } = await job.sh(script).finally(job.close);
   return stdout + stderr;
 }
+
+export async function withExecutor<T>(
+  mode,
+  changes: Partial<LocalOptions>,
+  work: (executor: Executor) => Promise<T>,
+) {
+  const executor = await openLocalExecutor(workerOptions(mode, changes));
+  return work(executor).finally(executor.close);
+}
+
+export const inNewExecutor = (mode, changes: Partial<LocalOptions>, script: string) =>
+  withExecutor(mode, changes, (executor) => inJob(executor, {}, script));
 
 export function writeFile(path: string, content: string | Buffer, mode = 0o644): string {
   mkdirSync(dirname(path), { recursive: true });

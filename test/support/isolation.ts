@@ -27,6 +27,8 @@ const PROBES = {
   firewall: [...IN_OWN_NAMESPACES, 'nft', 'list', 'ruleset'],
   go: ['go', 'version'],
   pip: ['python3', '-m', 'pip', '--version'],
+  cargo: ['cargo', '--version'],
+  maven: ['mvn', '--version'],
   none: ['true'],
 };
 

@@ -1,4 +1,5 @@
 import { inEmptyJob } from '../../jobs/probe-job.js';
+import type { Executor } from '../../jobs/executor.js';
 import type { HostSettings } from '../../config/host.js';
 import { failed, ok, skipped, warning, type Finding } from './finding.js';
 import { checkModel, versionOf } from './programs.js';
@@ -57,6 +58,7 @@ export async function checkAgent({
       mode === 'none'
         ? warning('Sandbox', "Off: the agent can read the worker's keys", 'Use --isolation auto.')
         : ok('Sandbox', `${mode}: a job can read none of the worker's secrets`),
+      ...checkMounts(host.executor),
     ]);
     const { executor, agentIn } = host;
     report(await inEmptyJob(executor, ({ shell, folder }) => checkToolchain(shell, folder, needs)));
@@ -68,6 +70,12 @@ export async function checkAgent({
   } finally {
     await host.close();
   }
+}
+
+/** Every one, however many, so that the operator can see what the agent can. */
+function checkMounts({ name, mounts }: Executor): Finding[] {
+  if (mounts) return [ok('Mounts', `Jobs can read ${mounts.join(', ')}`)];
+  return name === 'user' ? [ok('Mounts', 'None: jobs can read whatever every user can')] : [];
 }
 
 async function checkClaude(settings: SandboxSettings): Promise<Finding> {

@@ -18,6 +18,8 @@ const PROGRAM_FOR = {
   'requirements.txt': 'python3',
   Gemfile: 'ruby',
   'pom.xml': 'java',
+  'build.gradle': 'java',
+  'build.gradle.kts': 'java',
 };
 export const TELLING_FILES = [...MAKEFILES, ...Object.keys(PROGRAM_FOR)];
 
@@ -25,6 +27,14 @@ const CHECK = 'Toolchain';
 const PRINT_MISSING = 'for name; do command -v "$name" >/dev/null || echo "$name"; done';
 const INSTALL =
   "Install it on the worker's PATH. Name any other folder that it needs in --sandbox-path.";
+/** These are sure to answer `--version`. Another program may not know it, and yet be sound. */
+const TELLS_VERSION =
+  /^(git|make|cmake|node|npm|npx|yarn|pnpm|cargo|rustc|python3?|pip3?|uv|ruby|bundle|mvn|gradle|dotnet|gcc|php)$/;
+const VERSION_ARGUMENT: Record<string, string> = { go: 'version', java: '-version' };
+/** What a shell, the loader or a version manager's shim exits with if it cannot start a program. */
+const CANNOT_START = [126, 127];
+/** A shell's own commands, such as `cd`, have no file to run. */
+const RUN_IF_A_FILE = 'case $(command -v "$1") in /*) exec "$@"; esac';
 /** From this version on, Go fetches the one that a module asks for. */
 const SELF_UPDATING_GO = '1.21';
 
@@ -52,13 +62,27 @@ export async function checkToolchain(shell: Shell, cwd: string, all: Needs[]): P
     const names = some(users.map(({ repository }) => repository)) || 'every repository';
     return failed(CHECK, `The sandbox has no ${program}, for ${names}`, INSTALL);
   });
-  if (programs.includes('go') && !missing.includes('go')) {
+  const present = programs.filter((program) => !missing.includes(program));
+  const broken = await Promise.all(present.map((program) => tryOut(shell, cwd, program)));
+  problems.push(...broken.flat());
+  if (present.includes('go') && broken[present.indexOf('go')]?.length === 0) {
     problems.push(...(await checkGo(shell, cwd, all)));
   }
   return [
     ...unlessAny(problems, CHECK, `The sandbox has ${programs.join(', ')}`),
     ...all.flatMap(checkContainers),
   ];
+}
+
+/** Being on PATH is not enough: rustup's `cargo`, for one, is only a link to a toolchain elsewhere. */
+async function tryOut(shell: Shell, cwd: string, program: string): Promise<Finding[]> {
+  const words = [program, VERSION_ARGUMENT[program] ?? '--version'];
+  const argv = ['/bin/sh', '-c', RUN_IF_A_FILE, 'sh', ...words];
+  const ran = await shell({ argv, cwd }, { timeoutMs: 30_000, keepLast: 500 });
+  const mustPass = TELLS_VERSION.test(program) || program in VERSION_ARGUMENT;
+  if (mustPass ? ran.exitCode === 0 : !CANNOT_START.includes(ran.exitCode ?? 0)) return [];
+  const said = (ran.stderr.trim() || ran.stdout.trim()).slice(-500);
+  return [failed(CHECK, `\`${words.join(' ')}\` fails in the sandbox. ${said}`, INSTALL)];
 }
 
 function makefileOf({ files }: Needs): string | undefined {

@@ -1,6 +1,5 @@
 import { mkdirSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { delimiter, join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { findProgram, removeTree, runOnHost } from './host.js';
 import { outermost, readOnlyMounts, systemPaths } from './mounts.js';
@@ -8,7 +7,7 @@ import { contains, realPath } from './paths.js';
 import { shellQuote } from '../../process/run.js';
 import { PROXY_VARIABLES, routesOut } from './routes.js';
 import type { Confinement, LocalOptions } from './confinement.js';
-import { toolchainPaths } from './toolchain.js';
+import type { Toolchain } from './toolchain.js';
 
 const NAMESPACES = [
   ...['--unshare-user', '--unshare-pid', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
@@ -18,14 +17,20 @@ const NAMESPACES = [
 ];
 
 /** Each job gets namespaces of its own, and sees only the system, the toolchain and its folders. */
-export async function openBubblewrap(options: LocalOptions, scratch: string): Promise<Confinement> {
+export async function openBubblewrap(
+  options: LocalOptions,
+  scratch: string,
+  toolchain: Toolchain,
+): Promise<Confinement> {
   const bwrap = await findProgram('bwrap', options.path, 'bubblewrap');
   const system = systemPaths();
   await checkNamespaces(bwrap, system);
 
-  const hidden = [options.directory, ...options.secrets];
-  const folders = options.path.split(delimiter).map((folder) => resolve(folder));
-  const tools = toolchainPaths(folders, [process.execPath], homedir(), hidden).filter(
+  // An operator who names such a file in --sandbox-path means jobs to have it.
+  const named = options.readOnly.map(realPath);
+  const logins = toolchain.loginFiles.filter((file) => !named.includes(realPath(file)));
+  const hidden = [options.directory, ...options.secrets, ...logins];
+  const tools = toolchain.paths.filter(
     (path) => !options.secrets.some((secret) => contains(secret, path)),
   );
   const extra = [...tools, ...options.readOnly];
@@ -35,6 +40,7 @@ export async function openBubblewrap(options: LocalOptions, scratch: string): Pr
 
   return {
     sharesPorts: !ownNetwork,
+    mounts: shared.filter((path) => !contains(scratch, path)).sort(),
     overlays: await hasOverlays(bwrap, system, join(scratch, 'overlay-trial')),
     enclose({ folder, repository, workspace }, cache) {
       const prefix = [

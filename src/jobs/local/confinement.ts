@@ -9,6 +9,8 @@ export interface LocalOptions {
   directory: string;
   /** The worker's PATH. */
   path: string;
+  /** The worker's variables. Only those that name a toolchain's folder are passed on. */
+  hostEnv?: Record<string, string | undefined>;
   /** More files and folders that every job may read. */
   readOnly: string[];
   env: Record<string, string>;
@@ -21,6 +23,7 @@ export interface LocalOptions {
 /** What differs between the modes of isolation. */
 export interface Confinement {
   sharesPorts: boolean;
+  mounts?: string[];
   /** Whether it can mount a cache as an overlay. */
   overlays?: boolean;
   /** Gives the job a uid of its own, and its folder to that uid. */

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { chmod, mkdir } from 'node:fs/promises';
+import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { shellOver } from '../../process/shell.js';
 import type { Executor } from '../executor.js';
@@ -13,6 +14,7 @@ import { installRunner, startRunner } from './runner-process.js';
 import { openScratch } from './scratch.js';
 import { openSecondUser } from './second-user.js';
 import { selfTest } from './self-test.js';
+import { findToolchain } from './toolchain.js';
 import { Trash } from './trash.js';
 
 export type { LocalOptions };
@@ -85,10 +87,14 @@ async function openMode(mode: keyof typeof CONFINEMENTS, options: LocalOptions):
     const runnerFolder = join(scratch.path, 'runner');
     const runner = await installRunner(runnerFolder);
     const readOnly = [...options.readOnly, runnerFolder];
-    confinement = await CONFINEMENTS[mode]({ ...options, readOnly }, scratch.path);
-    executor = confinedExecutor(mode, confinement, runner, options, scratch.path);
+    const host = { path: options.path, home: homedir(), env: options.hostEnv ?? {} };
+    const hidden = [options.directory, ...options.secrets];
+    const toolchain = findToolchain(host, [process.execPath], hidden);
+    confinement = await CONFINEMENTS[mode]({ ...options, readOnly }, scratch.path, toolchain);
+    const env = { ...toolchain.env, ...options.env };
+    executor = confinedExecutor(mode, confinement, runner, { ...options, env }, scratch.path);
     if (mode !== 'none') await selfTest(executor, options, scratch.path);
-    return { ...executor, close: () => (closed ??= close()) };
+    return { ...executor, mounts: confinement.mounts, close: () => (closed ??= close()) };
   } catch (error) {
     await close();
     throw error;

@@ -6,8 +6,9 @@ const SYSTEM_FOLDERS = ['/usr', '/bin', '/sbin', '/lib', '/lib32', '/lib64', '/n
 
 /** Only what programs need of /etc. The rest holds host keys, password hashes and registry logins. */
 const ETC =
-  /^(alternatives|ca-certificates|crypto-policies|fonts|group|hosts|java.*|ld\.so\..*|localtime|maven|mime\.types|nsswitch\.conf|os-release|passwd|perl|protocols|python.*|resolv\.conf|services)$/;
-const CERTIFICATES = [
+  /^(alternatives|ca-certificates|crypto-policies|fonts|group|hosts|java.*|ld\.so\..*|localtime|mime\.types|nsswitch\.conf|os-release|passwd|perl|protocols|python.*|resolv\.conf|services)$/;
+const DEEPER_IN_ETC = [
+  ...['maven/m2.conf', 'maven/logging', 'maven/toolchains.xml'],
   'ssl/certs',
   'ssl/cert.pem',
   'ssl/openssl.cnf',
@@ -17,7 +18,7 @@ const CERTIFICATES = [
 ];
 
 export function systemPaths(): string[] {
-  const etc = [...readdirSync('/etc').filter((name) => ETC.test(name)), ...CERTIFICATES];
+  const etc = [...readdirSync('/etc').filter((name) => ETC.test(name)), ...DEEPER_IN_ETC];
   return [...SYSTEM_FOLDERS, ...etc.map((name) => join('/etc', name))].filter((path) =>
     statSync(path, { throwIfNoEntry: false }),
   );

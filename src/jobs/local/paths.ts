@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, realpathSync } from 'node:fs';
+import { readdirSync, realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 
 export function contains(folder: string, path: string): boolean {
@@ -14,7 +14,16 @@ export function realPath(path: string): string {
   }
 }
 
-/** A folder that does not exist has none. */
+/** A folder that does not exist has none, and nor has one that is closed to this user. */
 export function namesIn(folder: string): string[] {
-  return existsSync(folder) ? readdirSync(folder) : [];
+  return orNothing(() => readdirSync(folder));
+}
+
+/** A PATH often names things that are broken or closed to this user. A shell passes over them too. */
+export function orNothing<T>(list: () => T[]): T[] {
+  try {
+    return list();
+  } catch {
+    return [];
+  }
 }

@@ -142,7 +142,9 @@ needing(test, 'bubblewrap')(
 
       const { code, stdout } = await doctor(env);
 
-      expect(stdout).toMatch(/✓ Sandbox +bubblewrap[^]*✓ Model/);
+      expect(stdout).toMatch(
+        /✓ Sandbox +bubblewrap[^]*✓ Mounts[^]*\/etc\/passwd,[^]*\/usr\b[^]*✓ Model/,
+      );
       expect(code).toBe(0);
       expect(files()).toEqual(before);
     } finally {

@@ -16,7 +16,6 @@ import { dirname, join } from 'node:path';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import { openLocalExecutor } from '../../../src/jobs/local/executor.js';
 import { JobLost } from '../../../src/jobs/executor.js';
-import { toolchainPaths } from '../../../src/jobs/local/toolchain.js';
 import { needing } from '../../support/isolation.js';
 import { tempDirectory } from '../../support/temp.js';
 import { until } from '../../support/until.js';
@@ -252,18 +251,6 @@ for (const mode of ['bubblewrap', 'user', 'none'] as const) {
     });
   });
 }
-
-test("a folder on PATH never brings along the worker's home, its secrets or ~/.local", () => {
-  const home = tempDirectory();
-  const prefixes = ['', '.local', 'app', '.nvm/v22'].map((name) => join(home, name));
-  for (const prefix of prefixes) {
-    for (const name of ['bin', 'lib']) mkdirSync(join(prefix, name), { recursive: true });
-  }
-  const folders = [home, ...prefixes.map((prefix) => join(prefix, 'bin'))];
-  expect(toolchainPaths(folders, [], home, [join(home, 'app/.env')])).toEqual(
-    ['bin', '.local/bin', 'app/bin', '.nvm/v22'].map((name) => join(home, name)),
-  );
-});
 
 test('a --sandbox-path that does not exist is named', async () => {
   const starting = startWorker('auto', { readOnly: ['/no/such/sdk'] });
