@@ -82,6 +82,7 @@ function carryOn(view: View, tasks: readonly TaskRule[], work: Work): Decision |
 
 /** How many repair runs a verdict is worth. What fails on the base too may not be ours to mend. */
 function repairsFor(verdict: Verdict): number {
+  if ('refusedHosts' in verdict && verdict.refusedHosts?.length) return 0;
   if (verdict.result === 'failed') return MAX_REPAIRS;
   return verdict.result === 'fails-on-base' && verdict.hasNewFailures ? 1 : 0;
 }

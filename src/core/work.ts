@@ -30,10 +30,13 @@ const result = z.object({
   ),
 });
 
+/** The hosts that the sandbox kept a failing command from. No repair could change that. */
+const refusedHosts = z.array(z.string()).optional();
+
 /** How one command fared in a fresh checkout of the change. */
 const verdict = z.discriminatedUnion('result', [
   z.object({ result: z.literal('passed'), command: z.string() }),
-  z.object({ result: z.literal('failed'), command: z.string(), output: z.string() }),
+  z.object({ result: z.literal('failed'), command: z.string(), output: z.string(), refusedHosts }),
   z.object({
     result: z.literal('fails-on-base'),
     command: z.string(),
@@ -42,6 +45,7 @@ const verdict = z.discriminatedUnion('result', [
     baseOutput: z.string(),
     /** Whether the change's output shows failures that the base's does not. */
     hasNewFailures: z.boolean(),
+    refusedHosts,
   }),
   // It was stopped early, because it hangs at `baseCommit`.
   z.object({
