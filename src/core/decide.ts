@@ -38,7 +38,7 @@ function upkeep(view: View, tasks: readonly TaskRule[], wait: Wait | undefined):
   const { outbox, labelsOwed, phase } = view.item;
   const [comment] = outbox;
   const [unseen] = unacknowledged(view, tasks);
-  const body = statusOwed(view, wait);
+  const body = statusOwed(view, wait?.quiet ? undefined : wait);
   const steps: Step[] = [];
   if (comment) steps.push({ action: { type: 'post', comment }, why: 'a comment is owed' });
   if (labelsOwed) {

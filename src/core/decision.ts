@@ -38,6 +38,8 @@ export interface Wait {
   notice?: { topic: string; text: string };
   /** What it waits for would not show in the item's fingerprint, so every poll looks again. */
   recheck?: boolean;
+  /** Nobody is kept waiting, so the status comment does not tell of it. */
+  quiet?: boolean;
 }
 
 export type Decision = Step | Wait;

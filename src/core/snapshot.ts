@@ -76,6 +76,8 @@ export interface Pull {
   /** The heads that force-pushes have replaced. */
   formerHeads: string[];
   baseBranch: string;
+  /** Where the base branch is now, unless it has been deleted. */
+  baseTip: string | undefined;
   fromFork: boolean;
   conflicting: boolean;
   /** GitHub refuses pushes to its branch for as long as it is. */

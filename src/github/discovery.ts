@@ -38,6 +38,7 @@ interface Listed {
   owner: { login: string };
   clone_url?: string;
   private: boolean;
+  fork: boolean;
   visibility?: string;
   archived?: boolean;
   disabled?: boolean;
@@ -165,6 +166,7 @@ export class Discovery {
           fullName: listed.full_name,
           cloneUrl: listed.clone_url ?? '',
           isPrivate: listed.private || (listed.visibility ?? 'public') !== 'public',
+          fork: listed.fork,
           connection,
         }));
       account.known = true;

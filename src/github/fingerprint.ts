@@ -10,15 +10,15 @@ export interface PullFacts {
   isInMergeQueue: boolean;
   comments: { totalCount: number };
   reviews: { totalCount: number };
-  /** Checks do not move `updatedAt`. */
-  tally?: unknown;
+  /** Checks do not move `updatedAt`. A fine-grained token may not see them. */
+  maybeTally?: unknown;
 }
 
 export const SUBMITTED = 'states: [APPROVED, CHANGES_REQUESTED, COMMENTED, DISMISSED]';
 
 export const PULL_FACTS = 'updatedAt state headRefOid mergeable isInMergeQueue';
 
-export const TALLY = `tally: statusCheckRollup { contexts(first: 1) {
+export const TALLY = `maybeTally: statusCheckRollup { contexts(first: 1) {
   checkRunCountsByState { state count } statusContextCountsByState { state count }
 } }`;
 
@@ -39,7 +39,7 @@ export function fingerprintOf(
     pull.comments.totalCount,
     pull.reviews.totalCount,
     settings.watches.includes('conflicts') && pull.mergeable === 'CONFLICTING',
-    settings.watches.includes('checks') && pull.tally,
+    settings.watches.includes('checks') && (pull.maybeTally ?? null),
   ];
   return hash('sha256', JSON.stringify([settings, updatedAt, facts]), 'base64url').slice(0, 16);
 }

@@ -23,7 +23,7 @@ type ContextNode =
     };
 
 type CommitNode = {
-  tally?: unknown;
+  maybeTally?: unknown;
   rollup: { id: string; contexts: Page<ContextNode> } | null;
 } | null;
 
@@ -83,7 +83,7 @@ export async function readChecks(
     ...check,
     failsOnBase: onBase.some(({ name, state }) => name === check.name && state === 'failed'),
   }));
-  return { checks, tally: node.head.tally };
+  return { checks, tally: node.head.maybeTally };
 }
 
 function toCheck(node: ContextNode): Omit<Check, 'failsOnBase'> {

@@ -27,6 +27,7 @@ interface PullNode {
   headRefOid: string;
   baseRefName: string;
   baseRefOid: string;
+  baseRef: { target: { oid: string } | null } | null;
   isCrossRepository: boolean;
   mergeable: string;
   isInMergeQueue: boolean;
@@ -63,6 +64,7 @@ const THREADS: List = {
 const PULL = `query Pull($id: ID!, $number: Int!) {
   node(id: $id) { ... on Repository { pullRequest(number: $number) {
     id ${PULL_FACTS} headRefName baseRefName baseRefOid isCrossRepository
+    baseRef { target { oid } }
     forcePushes: timelineItems(last: 20, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {
       nodes { ... on HeadRefForcePushedEvent { beforeCommit { oid } } }
     }
@@ -124,6 +126,7 @@ export async function readPull(
       head: node.headRefOid,
       formerHeads: node.forcePushes.nodes.flatMap((event) => event?.beforeCommit?.oid ?? []),
       baseBranch: node.baseRefName,
+      baseTip: node.baseRef?.target?.oid,
       fromFork: node.isCrossRepository,
       conflicting: node.mergeable === 'CONFLICTING',
       inMergeQueue: node.isInMergeQueue,
@@ -131,7 +134,7 @@ export async function readPull(
       checks,
     },
     timeline,
-    facts: { ...node, ...counts, tally },
+    facts: { ...node, ...counts, maybeTally: tally },
     lagging: unlisted > 0,
   };
 }

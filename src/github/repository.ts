@@ -9,6 +9,7 @@ export interface Repository {
   cloneUrl: string;
   /** Whether the public cannot read it. An enterprise's internal repository counts too. */
   isPrivate: boolean;
+  fork: boolean;
   connection: Connection;
 }
 
