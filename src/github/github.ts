@@ -67,7 +67,8 @@ export function connectGitHub(options: GitHubOptions) {
         options.tasks,
       );
       const label = options.label.toLowerCase();
-      return readItem({ repository, number, known, mayPost, label, listener, readSettings });
+      const now = options.now();
+      return readItem({ repository, number, known, mayPost, label, listener, readSettings, now });
     },
     gitToken: (repository: Repository) => repository.connection.gitToken(repository.id),
     comment,

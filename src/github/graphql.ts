@@ -21,6 +21,9 @@ interface Failure {
   path?: (string | number)[];
 }
 
+/** GitHub's lists catch up with a write sooner than this. */
+export const LAG_MS = 5 * 60_000;
+
 /** Ten thousand entries, at the usual size. */
 const MAX_PAGES = 100;
 
@@ -55,18 +58,20 @@ export function firstPage({ field, filter = '', size = 100, select }: List, afte
   }`;
 }
 
-/** Reads a list to its end, from the first page if a larger query already brought that. */
+/** Reads a list to its end, or until it has `enough`. A larger query may have brought a page. */
 export async function allOf<Node>(
   connection: Connection,
   list: List,
   id: string,
   first?: Page<Node>,
+  enough: (nodes: Node[]) => boolean = () => false,
 ): Promise<Node[]> {
   const text = `query More($id: ID!, $after: String) {
     node(id: $id) { ... on ${list.on} { page: ${firstPage(list, 'after: $after')} } }
   }`;
   const pages = first ? [first] : [];
-  while (pages.at(-1)?.pageInfo.hasNextPage ?? true) {
+  const nodes = () => pages.flatMap((page) => page.nodes).filter((node) => node !== null);
+  while ((pages.at(-1)?.pageInfo.hasNextPage ?? true) && !enough(nodes())) {
     if (pages.length === MAX_PAGES)
       throw new Error(`More than ${MAX_PAGES} pages of ${list.field}`);
     const after = pages.at(-1)?.pageInfo.endCursor;
@@ -77,5 +82,5 @@ export async function allOf<Node>(
     if (!node) throw new Error(`GitHub lost sight of a list of ${list.field} while it was read`);
     pages.push(node.page);
   }
-  return pages.flatMap((page) => page.nodes).filter((node) => node !== null);
+  return nodes();
 }

@@ -1,4 +1,3 @@
-import { visibleText } from '../text/visible.js';
 import type { Listener } from './comments.js';
 import type { List } from './graphql.js';
 import { ACTOR, isSelf, type Actor } from './trust.js';
@@ -14,6 +13,12 @@ export interface EventNode {
 
 export interface EditNode {
   editedAt: string;
+  editor: Actor;
+}
+
+/** These come with the text itself, so unlike the list of edits they cannot lag behind it. */
+export interface LastEdit {
+  lastEditedAt: string | null;
   editor: Actor;
 }
 
@@ -67,27 +72,4 @@ export async function readLabelling(
     standing: later.length === 0 ? present : removedByUs,
     lagging,
   };
-}
-
-/** Labelling vouches for the text as it stood. An edit in the same second may have come after. */
-export async function isVouchedFor(
-  { trusts }: Listener,
-  since: number,
-  timeline: EventNode[],
-  bodyEdits: EditNode[],
-): Promise<boolean> {
-  const renames = timeline
-    .filter((event) => event.__typename === 'RenamedTitleEvent')
-    .map(({ createdAt, actor }) => ({ editedAt: createdAt, editor: actor }));
-  for (const { editedAt, editor } of [...renames, ...bodyEdits]) {
-    if (Date.parse(editedAt) >= since && !(await trusts(editor))) return false;
-  }
-  return true;
-}
-
-/** Whether the title has changed, and the event that says who changed it is not listed yet. */
-export function isRenameUnlisted(title: string, timeline: EventNode[], recorded?: string): boolean {
-  const listed = timeline.findLast((event) => event.currentTitle)?.currentTitle;
-  const expected = listed === undefined ? recorded : visibleText(listed);
-  return !!expected && expected.trim() !== title.trim();
 }

@@ -1,11 +1,10 @@
 import type { RepositorySettings } from '../core/settings.js';
 import { holdIn } from '../core/marker.js';
 import { parseNote } from '../core/note.js';
-import { visibleText } from '../text/visible.js';
 import { adoptedIssueOf, branchName, issueOf, readNames, type PullStub } from './branches.js';
 import { conversation, type Listener } from './comments.js';
 import { allOf } from './graphql.js';
-import { edits, events, isRenameUnlisted, isVouchedFor, readLabelling } from './labelling.js';
+import { events, readLabelling } from './labelling.js';
 import { fingerprintOf } from './fingerprint.js';
 import { readPull } from './read-pull.js';
 import {
@@ -15,6 +14,7 @@ import {
   type IssueNode,
   type RepositoryNode,
 } from './read-subject.js';
+import { readText } from './vouched-text.js';
 import type { Repository } from './repository.js';
 import { settingsOrDefaults, type ReadSettings } from './settings-files.js';
 import type { Reading } from '../core/snapshot.js';
@@ -29,13 +29,14 @@ export interface ItemQuestion {
   label: string;
   listener: Listener;
   readSettings: ReadSettings;
+  now: number;
 }
 
 const EVOLVE = 'ai-evolve';
 
 /** Reads one item in full. */
 export async function readItem(question: ItemQuestion): Promise<Reading> {
-  const { repository, number, known, label, listener } = question;
+  const { repository, number, label, listener } = question;
   const { connection } = repository;
   const around = await readSubject(repository, number);
   const reading = settingsOrDefaults(around, question.readSettings, question.mayPost);
@@ -69,12 +70,7 @@ export async function readItem(question: ItemQuestion): Promise<Reading> {
     .filter((event) => event !== undefined)
     .sort((one, other) => other.at - one.at);
   const evolve = await readLabelling(listener, timeline, EVOLVE, names.includes(EVOLVE));
-  const bodyEdits = await allOf(connection, edits(on), node.id, node.userContentEdits);
-  const vouched =
-    labelling.latest && (await isVouchedFor(listener, labelling.latest.at, timeline, bodyEdits));
-
-  const title = visibleText(node.title);
-  const renaming = !!vouched && isRenameUnlisted(title, timeline, known?.title);
+  const text = labelling.latest && (await readText(question, node, timeline, labelling.latest.at));
 
   const note = around.note ? parseNote(around.note.text, number) : undefined;
   const status = listener.ours.find(({ key }) => key.split(':')[1] === 'status');
@@ -95,7 +91,7 @@ export async function readItem(question: ItemQuestion): Promise<Reading> {
         open: !node.closed,
         updatedAt: Date.parse(node.updatedAt),
         labels: names,
-        text: vouched && !renaming ? { title, body: visibleText(node.body) } : undefined,
+        text: text === 'lagging' ? undefined : text,
         comments: issue?.comments ?? [],
       },
       pull: detail?.pull,
@@ -110,7 +106,7 @@ export async function readItem(question: ItemQuestion): Promise<Reading> {
       hold: attempt && holdIn(posted, attempt.id),
       status: status && { commentId: status.commentId, body: status.body },
       note,
-      lagging: renaming || labelling.lagging || (detail?.lagging ?? false),
+      lagging: text === 'lagging' || labelling.lagging || (detail?.lagging ?? false),
       fingerprint: fingerprintOf(settings, node.updatedAt, detail?.facts),
     },
   };

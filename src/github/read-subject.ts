@@ -2,11 +2,12 @@ import { adoptedBranch, NOTE_FILE, noteBranch } from '../core/note.js';
 import { PULL_STUB, pullsFrom, selectNames, type NamesNode, type PullStub } from './branches.js';
 import { conversation, type CommentNode } from './comments.js';
 import { firstPage, query, type List, type Page } from './graphql.js';
-import { edits, events, type EditNode, type EventNode } from './labelling.js';
+import { edits, events, type EditNode, type EventNode, type LastEdit } from './labelling.js';
 import type { Repository } from './repository.js';
 import { SETTINGS, type SettingsNode } from './settings-files.js';
+import { ACTOR } from './trust.js';
 
-interface Common {
+interface Common extends LastEdit {
   id: string;
   title: string;
   body: string;
@@ -43,7 +44,8 @@ export const CLOSERS: List = {
 };
 
 const common = (on: string) =>
-  `id title body updatedAt closed ${firstPage(labels(on))} ${firstPage(edits(on))}`;
+  `id title body updatedAt closed lastEditedAt editor ${ACTOR}
+  ${firstPage(labels(on))} ${firstPage(edits(on))}`;
 
 /** One query for an issue, or a person's pull request, and all that surrounds it. */
 export async function readSubject(repository: Repository, number: number): Promise<RepositoryNode> {

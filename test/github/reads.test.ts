@@ -76,6 +76,20 @@ describe('reading an item', () => {
     expect(read.attempt.at).toBe(Date.parse(issue.events.at(-1).at));
   });
 
+  test.each([
+    [['stranger'], false, undefined],
+    [['stranger', 'maintainer'], true, undefined],
+    [['maintainer', 'stranger'], false, undefined],
+    [['maintainer'], true, 'By maintainer'],
+  ])('gives no text while edits by %j are not listed', async (editors, lagging, later) => {
+    const { issue, github, snapshot } = await scene();
+    github.settings.lagMs = 60_000;
+    for (const by of editors) issue.edit(by, { body: `By ${by}` });
+    expect(await snapshot()).toMatchObject({ subject: { text: undefined }, lagging });
+    github.advance(70_000);
+    expect((await snapshot()).subject.text?.body).toBe(later);
+  });
+
   test('says whether the pull request is in the merge queue', async () => {
     const { snapshot, openPull } = await scene();
     const pull = openPull();

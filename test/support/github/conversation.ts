@@ -106,7 +106,7 @@ export abstract class Conversation {
     }
     if (body !== undefined) {
       this.body = body;
-      this.edits.push({ by, at: this.touch(timing) });
+      this.edits.push({ by, at: this.touch(timing), listedAt: this.world.listingTime() });
     }
   }
 

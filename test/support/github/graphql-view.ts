@@ -87,7 +87,8 @@ export function writtenView(asker: Asker, text: Written) {
     lastEditedAt: edits.at(-1)?.at ?? null,
     // Newest first. Once there is an edit, the original counts as a revision too.
     userContentEdits(paging: Paging) {
-      const revisions = edits.length > 0 ? [{ by: author, at: createdAt }, ...edits] : [];
+      const listed = edits.filter(asker.world.isListed);
+      const revisions = listed.length > 0 ? [{ by: author, at: createdAt }, ...listed] : [];
       return connection(asker, paging, revisions.reverse(), ({ by, at }) => ({
         editedAt: at,
         editor: actorView(asker, by),

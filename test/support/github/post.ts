@@ -8,6 +8,8 @@ export interface Timing {
 export interface Edit {
   by: string;
   at: string;
+  /** When it will show in the list of edits. */
+  listedAt: number;
 }
 
 /** Something a person wrote under an issue or pull request. */
@@ -43,7 +45,8 @@ export abstract class Post {
   /** Leaves the conversation's `updatedAt` alone, since nothing promises that it moves. */
   edit(by: string, body: string, timing?: Timing) {
     this.body = body;
-    this.edits.push({ by, at: this.conversation.stamp(timing) });
+    const listedAt = this.conversation.world.listingTime();
+    this.edits.push({ by, at: this.conversation.stamp(timing), listedAt });
   }
 
   /** `content` is spelled as in GraphQL: EYES, THUMBS_UP. */

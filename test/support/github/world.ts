@@ -35,7 +35,7 @@ export interface RefUpdate {
 /** A test may change any of these while the stand-in runs. */
 export interface Settings {
   maxPageSize: number;
-  /** How long new comments, reviews, pull requests and label events stay out of lists. */
+  /** How long new comments, reviews, pull requests, edits and label events stay out of lists. */
   lagMs: number;
   /** Whether `totalCount` includes what the lag still hides. */
   countsAhead: boolean;
