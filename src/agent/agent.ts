@@ -8,14 +8,6 @@ export interface Session {
   totalUsd: number;
 }
 
-/** Tokens, by how they are priced. */
-export interface Usage {
-  input: number;
-  output: number;
-  cacheWrite: number;
-  cacheRead: number;
-}
-
 export interface AgentRequest<Answer> {
   prompt: string;
   cwd: string;
@@ -47,9 +39,10 @@ export type Ending<Answer> =
   | { kind: 'rejected'; reason: string }
   /**
    * The host or the provider is at fault, and any task would meet the same. If the CLI `crashed`,
-   * the task may have brought that about, by using up the memory for one.
+   * the task may have brought that about, by using up the memory for one. What is `lasting`, such as
+   * a usage limit, will not be over in a moment.
    */
-  | { kind: 'unavailable'; reason: string; crashed?: boolean };
+  | { kind: 'unavailable'; reason: string; crashed?: boolean; lasting?: boolean };
 
 export interface AgentRun<Answer> {
   ending: Ending<Answer>;
@@ -57,8 +50,8 @@ export interface AgentRun<Answer> {
   costUsd: number | undefined;
   /** Undefined if no session began. */
   session: Session | undefined;
-  /** The tokens behind `costUsd`, by model, where the CLI lists them. */
-  usage?: Record<string, Usage>;
+  /** The model that answered last, which need not be the one that was asked for. */
+  model?: string;
 }
 
 export type Agent = <Answer = undefined>(

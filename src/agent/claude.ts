@@ -70,7 +70,7 @@ function reasonNotToStart(
 }
 
 function account(
-  { sessionId, result }: StreamReader,
+  { sessionId, result, model }: StreamReader,
   { resume }: AgentRequest<unknown>,
 ): Omit<AgentRun<unknown>, 'ending'> {
   // The CLI announces its session before it asks anything of the model.
@@ -78,7 +78,7 @@ function account(
   const earlierUsd = resume?.totalUsd ?? 0;
   return {
     costUsd: result && ownCost(result, earlierUsd),
-    usage: result?.own?.usage,
+    model,
     session: sessionId ? { id: sessionId, totalUsd: result?.totalUsd ?? earlierUsd } : resume,
   };
 }

@@ -35,7 +35,11 @@ export function classify<Answer>(exit: Exit, schema?: ZodType<Answer>): Ending<A
   if (result.startupFailure) {
     return { kind: 'unavailable', reason: `Claude Code could not start. ${result.text}` };
   }
-  if (result.subtype === 'error_max_budget_usd') return { kind: 'over-budget' };
+  if (result.subtype === 'error_max_budget_usd') {
+    // The reply that crossed the budget may be the one that holds the answer.
+    const ending = schema && classifyAnswer(result, schema);
+    return ending?.kind === 'finished' ? ending : { kind: 'over-budget' };
+  }
   if (result.terminalReason === 'api_error') return classifyApiError(result);
   if (result.failed) {
     return { kind: 'failed', reason: result.text || `Claude Code ended with ${result.subtype}.` };
@@ -46,9 +50,12 @@ export function classify<Answer>(exit: Exit, schema?: ZodType<Answer>): Ending<A
 function classifyApiError({ stopReason, apiError, apiStatus = 0, text }: Result): Ending<never> {
   if (stopReason === 'refusal') return { kind: 'failed', reason: `The model refused. ${text}` };
   if (apiError === 'max_output_tokens') return { kind: 'failed', reason: text };
-  const advice = PROVIDER_FAULTS.get(apiStatus >= 500 ? 'server_error' : apiError);
-  if (advice) return { kind: 'unavailable', reason: `${text}\n${advice}` };
-  return { kind: 'rejected', reason: text };
+  // An account's own spending limit comes as a plain 400.
+  const named = /usage limit/i.test(text) ? 'rate_limit' : apiError;
+  const fault = apiStatus >= 500 ? 'server_error' : named;
+  const advice = PROVIDER_FAULTS.get(fault);
+  if (!advice) return { kind: 'rejected', reason: text };
+  return { kind: 'unavailable', reason: `${text}\n${advice}`, lasting: fault !== 'server_error' };
 }
 
 function classifyAnswer<Answer>(

@@ -1,4 +1,3 @@
-import type { Usage } from './agent.js';
 import { amount, fields, list, string, type Fields } from './fields.js';
 
 /** The CLI's own account of how a run ended. */
@@ -17,10 +16,10 @@ export interface Result {
   /** For the whole session, earlier runs included. */
   totalUsd: number | undefined;
   /** For this run alone. Older versions of the CLI leave it out. */
-  own: { usd: number; usage: Record<string, Usage> } | undefined;
+  ownUsd: number | undefined;
 }
 
-export function readResult(line: Fields, apiError: string): Result {
+export function readResult(line: Fields, apiError: string, lastAnswer?: unknown): Result {
   // Only the first result of a run counts from the run's start.
   const own = amount(line.result_index) ? undefined : line.model_usage_since_last_result;
   return {
@@ -32,31 +31,22 @@ export function readResult(line: Fields, apiError: string): Result {
     apiError,
     apiStatus: amount(line.api_error_status),
     text: string(line.result) || list(line.errors).map(string).join('\n'),
-    answer: line.structured_output,
+    answer: line.subtype === 'error_max_budget_usd' ? lastAnswer : line.structured_output,
     totalUsd: amount(line.total_cost_usd),
-    own: own ? readOwnUsage(fields(own)) : undefined,
+    ownUsd: own ? costIn(fields(own)) : undefined,
   };
 }
 
-function readOwnUsage(models: Fields): Result['own'] {
-  let usd = 0;
-  const usage: Record<string, Usage> = {};
-  for (const [model, value] of Object.entries(models)) {
-    const used = fields(value);
-    usd += amount(used.costUSD) ?? 0;
-    usage[model] = {
-      input: amount(used.inputTokens) ?? 0,
-      output: amount(used.outputTokens) ?? 0,
-      cacheWrite: amount(used.cacheCreationInputTokens) ?? 0,
-      cacheRead: amount(used.cacheReadInputTokens) ?? 0,
-    };
-  }
-  return { usd, usage };
+function costIn(models: Fields): number {
+  return Object.values(models).reduce<number>(
+    (usd, used) => usd + (amount(fields(used).costUSD) ?? 0),
+    0,
+  );
 }
 
 /** What this run cost, given the session's total before it. */
-export function ownCost({ own, totalUsd }: Result, earlierUsd: number): number | undefined {
-  if (own) return own.usd;
+export function ownCost({ ownUsd, totalUsd }: Result, earlierUsd: number): number | undefined {
+  if (ownUsd !== undefined) return ownUsd;
   if (totalUsd === undefined) return undefined;
   // A total that went down has been counted from zero again.
   return totalUsd >= earlierUsd ? totalUsd - earlierUsd : totalUsd;

@@ -12,7 +12,10 @@ export class StreamReader {
   sessionId: string | undefined;
   /** The last result so far. */
   result: Result | undefined;
+  model: string | undefined;
   #apiError = '';
+  /** The answer, if giving it was the model's last act. A result that is over budget lacks it. */
+  #answer: unknown;
   /** The subjects of the calls that have no result yet, since a denial names only the call's id. */
   readonly #subjects = new Map<string, string>();
   readonly #denied = new Set<string>();
@@ -40,13 +43,14 @@ export class StreamReader {
       case 'assistant':
         this.#apiError = string(line.error);
         // The CLI words a provider's error as if the model had said it. The result repeats it.
-        if (!this.#apiError) blocks.forEach((block) => this.#readAssistant(block));
-        return;
+        if (this.#apiError) return;
+        this.model = string(fields(line.message).model) || this.model;
+        return blocks.forEach((block) => this.#readAssistant(block));
       case 'user':
         return blocks.forEach((block) => this.#readUser(block));
       case 'result':
         list(line.permission_denials).forEach((denial) => this.#deny(fields(denial)));
-        this.result = readResult(line, this.#apiError);
+        this.result = readResult(line, this.#apiError, this.#answer);
     }
   }
 
@@ -78,6 +82,7 @@ export class StreamReader {
       const id = string(block.id);
       const subject = subjectOf(block.input);
       this.#subjects.set(id, subject);
+      this.#answer = block.name === 'StructuredOutput' ? block.input : undefined;
       this.emit({ type: 'tool-call', id, tool: string(block.name), subject });
     }
   }

@@ -1,15 +1,18 @@
+import type { EventEmitter } from 'node:events';
 import type { Interruption } from './ending.js';
 import type { Result } from './result.js';
 
-/** Longer than the CLI waits for one reply from the model, during which it prints nothing. */
+/** Longer than the CLI waits for a reply to begin. */
 const SILENCE_MS = 15 * 60_000;
 const LINGER_MS = 5000;
 
 export interface Patience {
   /** How long a run may take in all. By default there is no limit. */
   timeoutMs?: number;
-  /** How long the CLI may print nothing. */
+  /** How long the CLI may print nothing while there is no `traffic` either. */
   silenceMs?: number;
+  /** Emits `data` as a reply arrives. The CLI prints nothing until a reply is whole. */
+  traffic?: EventEmitter;
   /** How long the CLI may stay after it has printed its result. */
   lingerMs?: number;
 }
@@ -26,6 +29,7 @@ export class Watchdog {
   readonly #deadline: NodeJS.Timeout | undefined;
   readonly #silence: NodeJS.Timeout;
   #linger: NodeJS.Timeout | undefined;
+  readonly #refresh = () => this.#silence.refresh();
   readonly #cancel = () => this.#stop({ kind: 'stopped' });
 
   constructor(
@@ -35,18 +39,20 @@ export class Watchdog {
     const { timeoutMs, silenceMs = SILENCE_MS } = patience;
     cancellation?.addEventListener('abort', this.#cancel);
     this.#silence = this.#failAfter(silenceMs, 'The agent was stopped after a silence of');
+    patience.traffic?.on('data', this.#refresh);
     if (timeoutMs) this.#deadline = this.#failAfter(timeoutMs, 'The run reached its time limit of');
   }
 
   /** To be called on any output, with the last result so far. */
   heard(result: Result | undefined): void {
-    this.#silence.refresh();
+    this.#refresh();
     this.#result = result;
     if (result) this.#linger ??= setTimeout(this.#cancel, this.patience.lingerMs ?? LINGER_MS);
   }
 
   close(): void {
     [this.#deadline, this.#silence, this.#linger].forEach(clearTimeout);
+    this.patience.traffic?.off('data', this.#refresh);
     this.cancellation?.removeEventListener('abort', this.#cancel);
   }
 

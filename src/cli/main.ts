@@ -29,16 +29,28 @@ function add(command: Command, load: () => Promise<(command: Command) => Promise
   );
 }
 
+/** For the commands that call GitHub or the model themselves. */
+function online(command: Command): Command {
+  return command.hook('preAction', async () => {
+    const { sourcesOf } = await import('./sources.js');
+    await (await import('./outbound.js')).useOutbound(sourcesOf(command));
+  });
+}
+
 add(
-  addHostFlags(new Command('run').description('Work on labelled issues, and answer their reviews')),
+  online(
+    addHostFlags(
+      new Command('run').description('Work on labelled issues, and answer their reviews'),
+    ),
+  ),
   async () => {
     const { setFlagsFromString } = await import('node:v8');
     for (const flag of SMALL_HEAP) setFlagsFromString(flag);
     return (await import('./run.js')).run;
   },
 );
-add(setupCommand(), async () => (await import('./setup/command.js')).setup);
-add(doctorCommand(), async () => (await import('./doctor/command.js')).doctor);
+add(online(setupCommand()), async () => (await import('./setup/command.js')).setup);
+add(online(doctorCommand()), async () => (await import('./doctor/command.js')).doctor);
 add(statusCommand(), async () => (await import('./status/command.js')).status);
 add(logsCommand(), async () => (await import('./logs/command.js')).logs);
 add(adoptCommand(), async () => (await import('./adopt/command.js')).adopt);

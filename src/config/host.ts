@@ -6,6 +6,7 @@ import {
   type SettingName,
   type SettingValues,
 } from './declarations.js';
+import { readOutbound, type Outbound } from './outbound.js';
 import { readPrivateKey } from './private-key.js';
 import { SettingsReader, type Sources } from './reader.js';
 import { readSandboxEnv } from './sandbox-env.js';
@@ -55,6 +56,7 @@ export interface HostSettings
   trust: string[];
   sandboxPaths: string[];
   sandboxEnv: Record<string, string>;
+  outbound: Outbound;
   /** The files and folders with credentials that exist here, and that the agent must not read. */
   secretFiles: string[];
 }
@@ -80,6 +82,7 @@ export function readHostSettings(sources: Sources) {
     trust: reader.get('trust') ?? [],
     sandboxPaths: reader.get('sandboxPaths') ?? [],
     sandboxEnv: readSandboxEnv(reader),
+    outbound: readOutbound(reader, sources.cwd),
     secretFiles: secretFiles(reader, sources),
   };
   return { settings, auth, provider, scope, error: reader.error() };

@@ -8,7 +8,11 @@ const MOST_CHALLENGERS = 8;
 const command = z
   .string('must be a command. Put it in quotes if it has ": " or is a word like true')
   .trim()
-  .min(1, 'must not be empty');
+  .min(1, 'must not be empty')
+  .refine(
+    (text) => !/^(none|no|off|skip|nothing|disabled?|n\/a|null|nil|-)$/i.test(text),
+    'must be a command. To run none, write []',
+  );
 
 const commands = z.preprocess(
   (value) => (typeof value === 'string' ? [value] : value),

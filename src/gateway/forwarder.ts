@@ -92,6 +92,11 @@ async function forward(
     throw new Refusal(403, 'The worker has no credential for the model.');
   });
   pass.fault = undefined;
+  if (!route.free && !pass.mayBegin()) {
+    // Claude Code stops at its budget by itself, unless others in the job have spent some of it.
+    response.once('close', () => pass.end());
+    throw new Refusal(402, "This run's budget is spent.");
+  }
   await relay({ pass, route, headers, body, secret, signal }, response).catch((error: Error) => {
     throw new Refusal(502, `No answer from ${route.url.host}: ${error.message}`);
   });

@@ -10,6 +10,8 @@ export function googleCredential(keyFile?: string): Credential {
     const library = await import('google-auth-library');
     auth ??= new library.GoogleAuth({
       keyFile,
+      // The library's own `fetch` would know nothing of a proxy in `.env`, or of a company's CA.
+      clientOptions: { transporterOptions: { fetchImplementation: fetch } },
       scopes: 'https://www.googleapis.com/auth/cloud-platform',
     });
     try {

@@ -1,7 +1,6 @@
 import { createParser } from 'eventsource-parser';
-import type { Usage } from '../agent/agent.js';
 import { amount, fields, parseFields, string, type Fields } from '../agent/fields.js';
-import { priceOf } from './prices.js';
+import { priceOf, type Usage } from './prices.js';
 
 const CHARACTERS_PER_TOKEN = 4;
 /** A request with images has far more bytes than that ratio suggests. */
@@ -12,8 +11,9 @@ const MAX_ESTIMATED_INPUT = 200_000;
  * charges an estimate from the start, and corrects it as the provider's own figures arrive.
  */
 export class Meter {
-  readonly #usage: Usage = { input: 0, output: 0, cacheWrite: 0, cacheRead: 0 };
+  readonly #usage: Usage = { input: 0, output: 0, cacheWrite: 0, longCacheWrite: 0, cacheRead: 0 };
   #chargedUsd = 0;
+  #began = false;
 
   constructor(
     private readonly model: string,
@@ -38,11 +38,15 @@ export class Meter {
   /** Takes a whole message, or an event that has a `usage`. */
   read(message: Fields): void {
     const usage = fields(message.usage);
-    const { input, output, cacheWrite, cacheRead } = this.#usage;
+    const { input, output, cacheWrite, longCacheWrite, cacheRead } = this.#usage;
+    const written = amount(usage.cache_creation_input_tokens) ?? cacheWrite + longCacheWrite;
+    const long = amount(fields(usage.cache_creation).ephemeral_1h_input_tokens) ?? longCacheWrite;
+    this.#began = true;
     this.#update({
       input: amount(usage.input_tokens) ?? input,
       output: amount(usage.output_tokens) ?? output,
-      cacheWrite: amount(usage.cache_creation_input_tokens) ?? cacheWrite,
+      cacheWrite: Math.max(0, written - long),
+      longCacheWrite: long,
       cacheRead: amount(usage.cache_read_input_tokens) ?? cacheRead,
     });
   }
@@ -56,6 +60,7 @@ export class Meter {
 
   #readEvent(event: Fields): void {
     if (event.type === 'message_start') this.read(fields(event.message));
+    if (event.type === 'error' && !this.#began) this.refund();
     if (event.type === 'message_delta') this.read(event);
     if (event.type === 'content_block_delta') {
       const { text, partial_json, thinking } = fields(event.delta);

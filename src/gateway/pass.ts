@@ -1,11 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { setMaxListeners } from 'node:events';
-
-/**
- * The CLI keeps to its budget by itself, give or take one reply, and the meter's prices are high.
- * The cut-off is for traffic that the CLI knows nothing of, so it leaves room for both.
- */
-const cutOffFor = (budgetUsd: number) => 2 * budgetUsd + 2;
+import { EventEmitter, setMaxListeners } from 'node:events';
 
 /** One run's right to use the model, and what it has spent. */
 export class Pass {
@@ -13,11 +7,13 @@ export class Pass {
   readonly #controller = new AbortController();
   /** Fires when the pass ends or is cut off. */
   readonly signal = this.#controller.signal;
-  /** Whether it went far past its budget. */
+  /** Whether it asked for more once its budget was spent. */
   cutOff = false;
   /** Why the last request could not be sent on, with advice. The run itself is not told. */
   fault: string | undefined;
   openRequests = 0;
+  /** Emits `data` for each part of a reply. */
+  readonly traffic = new EventEmitter();
   #spentUsd = 0;
 
   constructor(private readonly budgetUsd = Infinity) {
@@ -31,9 +27,12 @@ export class Pass {
 
   charge(usd: number): void {
     this.#spentUsd += usd;
-    if (this.#spentUsd <= cutOffFor(this.budgetUsd)) return;
-    this.cutOff = true;
-    this.end();
+  }
+
+  /** Whether a paid request may begin. One that is under way is never cut for its cost. */
+  mayBegin(): boolean {
+    this.cutOff ||= this.#spentUsd >= this.budgetUsd;
+    return !this.cutOff;
   }
 
   /** Makes the token worthless, and cuts the requests that are still open. */

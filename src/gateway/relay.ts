@@ -1,13 +1,6 @@
-import { once } from 'node:events';
-import http, {
-  type IncomingHttpHeaders,
-  type IncomingMessage,
-  type ServerResponse,
-} from 'node:http';
-import https from 'node:https';
-import { text } from 'node:stream/consumers';
+import type { IncomingHttpHeaders, ServerResponse } from 'node:http';
 import { pipeline } from 'node:stream/promises';
-import { amount, parseFields, string } from '../agent/fields.js';
+import { amount, fields, parseFields, string } from '../agent/fields.js';
 import type { Route } from './routes.js';
 import { Meter } from './meter.js';
 import type { Pass } from './pass.js';
@@ -40,31 +33,45 @@ export async function relay(request: Admitted, response: ServerResponse): Promis
     else if (asked.stream !== true) meter.abandoned(amount(asked.max_tokens) ?? 0);
     throw error;
   });
-  const status = reply.statusCode ?? 502;
+  const { statusCode: status, headers } = reply;
   if (status >= 300) meter.refund();
-  response.writeHead(status, only(RESPONSE_HEADERS, reply.headers));
+  response.writeHead(status, only(RESPONSE_HEADERS, headers));
 
-  if (status < 300 && reply.headers['content-type']?.startsWith('text/event-stream')) {
+  if (status < 300 && String(headers['content-type']).startsWith('text/event-stream')) {
     response.flushHeaders();
-    return pipeline(reply.on('data', meter.stream()), response);
+    const metered = reply.body.on('data', meter.stream());
+    return pipeline(
+      metered.on('data', () => pass.traffic.emit('data')),
+      response,
+    );
   }
-  const whole = await text(reply);
-  meter.read(parseFields(whole));
   // A gateway's error may quote the credential that it refused.
-  response.end(secret ? whole.replaceAll(secret.value, '[credential]') : whole);
+  const raw = await reply.body.text();
+  const whole = secret ? raw.replaceAll(secret.value, '[credential]') : raw;
+  meter.read(parseFields(whole));
+  if (status === 401 || status === 403) pass.fault = refusalIn(status, whole);
+  response.end(whole);
 }
 
-async function send({ route, headers, body, secret, signal }: Admitted): Promise<IncomingMessage> {
+/** Claude Code words every such refusal from Vertex AI as a stale token, whatever the cause. */
+function refusalIn(status: number, body: string): string {
+  const words = string(fields(parseFields(body).error).message) || body;
+  const advice = 'Check the credential for the model, and its permissions.';
+  return `The model's provider answered ${status}: ${words.slice(0, 1000)}\n${advice}`;
+}
+
+async function send({ route, headers, body, secret, signal }: Admitted) {
+  const { request } = await import('undici');
   signal.throwIfAborted();
-  const outgoing = (route.url.protocol === 'https:' ? https : http).request(route.url, {
+  return request(route.url, {
     method: 'POST',
     headers: { ...only(REQUEST_HEADERS, headers), ...secret?.header },
+    body,
     signal,
+    // A reply can take many minutes to begin. Claude Code and the watchdog have their own limits.
+    headersTimeout: 0,
+    bodyTimeout: 0,
   });
-  // Once there is a reply, an error surfaces there.
-  outgoing.on('error', () => {});
-  const [reply] = (await once(outgoing.end(body), 'response')) as [IncomingMessage];
-  return reply;
 }
 
 function only(names: RegExp, headers: IncomingHttpHeaders): IncomingHttpHeaders {

@@ -2,7 +2,6 @@ import { posix } from 'node:path';
 import type { Agent, AgentRun, Ending } from '../agent/agent.js';
 import { claudeAgent } from '../agent/claude.js';
 import type { Forwarder, Pass } from '../gateway/forwarder.js';
-import { priceOf } from '../gateway/prices.js';
 import { READING_TOOLS } from '../agent/invocation.js';
 import { JobLost, type Runner } from './executor.js';
 
@@ -27,15 +26,13 @@ const ENV = {
   BASH_MAX_TIMEOUT_MS: String(30 * 60_000),
 };
 
-/** Below this, a difference between the meter and the CLI is put down to estimates and rounding. */
-const NEGLIGIBLE_USD = 0.01;
-
 export interface WorkerAgentOptions {
   runner: Runner;
   forwarder: Forwarder;
   bin: string;
   model?: string;
   timeoutMs: number;
+  silenceMs?: number;
   /** More variables, such as git's identity. They replace the defaults. */
   env?: Record<string, string>;
   /** Hears each run's token before it is used, so that it can be redacted. */
@@ -44,27 +41,30 @@ export interface WorkerAgentOptions {
 
 /** The agent as the worker runs it: unattended, deaf to the repository's settings, with no key. */
 export function workerAgent(options: WorkerAgentOptions): Agent {
-  const { runner, forwarder, bin, model, timeoutMs } = options;
+  const { runner, forwarder, bin, model, timeoutMs, silenceMs } = options;
   // The sessions are kept in the workspace, and outside the worktree.
   const configDirectory = posix.join(runner.folder, 'claude');
+  let envFile: Promise<string> | undefined;
   return async (request) => {
     const { pass, env: access } = forwarder.admit(request.budgetUsd);
     options.onToken?.(pass.token);
-    const env = { ...ENV, ...options.env, ...access, CLAUDE_CONFIG_DIR: configDirectory };
-    const agent = claudeAgent({
-      shell: runner.shell,
-      bin,
-      model,
-      timeoutMs,
-      args: ARGS,
-      tools: TOOLS,
-      env,
-    });
     const signal = request.signal ? AbortSignal.any([request.signal, pass.signal]) : pass.signal;
-    const run = await agent({ ...request, signal })
+    const start = async () => {
+      const env = {
+        ...{ ...ENV, ...options.env, ...access },
+        CLAUDE_CONFIG_DIR: configDirectory,
+        CLAUDE_ENV_FILE: await (envFile ??= hideFromCommands(runner, Object.keys(access))),
+      };
+      const patience = { timeoutMs, silenceMs, traffic: pass.traffic };
+      const how = { shell: runner.shell, bin, model, env, args: ARGS, tools: TOOLS };
+      return claudeAgent({ ...how, ...patience })({ ...request, signal });
+    };
+    const run = await start()
       .catch(hostFault)
       .finally(() => pass.end());
-    return { ...run, ending: endingOf(run, pass), costUsd: costOf(run, pass) };
+    // The meter also sees what others in the job ask of the model. Another CLI may know newer prices.
+    const costUsd = Math.max(pass.spentUsd, run.costUsd ?? 0);
+    return { ...run, ending: endingOf(run, pass), costUsd };
   };
 }
 
@@ -79,17 +79,18 @@ function hostFault(error: Error): AgentRun<never> {
 }
 
 function endingOf<Answer>({ ending }: AgentRun<Answer>, pass: Pass): Ending<Answer> {
-  if (pass.cutOff) return { kind: 'over-budget' };
+  if (pass.cutOff && ending.kind !== 'finished') return { kind: 'over-budget' };
   return ending.kind === 'unavailable' && pass.fault ? { ...ending, reason: pass.fault } : ending;
 }
 
-/** The CLI's figure, plus whatever passed the meter without the CLI knowing. */
-function costOf({ costUsd, usage }: AgentRun<unknown>, { spentUsd }: Pass): number {
-  if (costUsd === undefined) return spentUsd;
-  // The CLI's tokens at the meter's prices, so that a difference in prices is not taken for traffic.
-  const knownUsd = usage
-    ? Object.entries(usage).reduce((usd, [model, used]) => usd + priceOf(model, used), 0)
-    : costUsd;
-  const unknownUsd = spentUsd - knownUsd;
-  return unknownUsd > NEGLIGIBLE_USD ? costUsd + unknownUsd : costUsd;
+/** Claude Code runs this file before each of its commands. A project's tests often use a key if they see one. */
+async function hideFromCommands({ shell, folder }: Runner, names: string[]): Promise<string> {
+  const file = posix.join(folder, 'claude-env.sh');
+  const argv = ['sh', '-c', 'cat > "$1.$$" && mv -f "$1.$$" "$1"', 'sh', file];
+  const { exitCode, stderr } = await shell(
+    { argv, cwd: folder },
+    { input: `unset ${names.join(' ')}\n` },
+  );
+  if (exitCode !== 0) throw new Error(`Could not write ${file}: ${stderr}`);
+  return file;
 }

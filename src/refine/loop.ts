@@ -48,6 +48,7 @@ async function iterate(options: LoopOptions, played: Iteration[]): Promise<LoopO
     if (ending.kind !== 'finished') {
       record(ending.kind === 'stopped' ? 'unfinished' : 'failed', whyUnfinished(ending));
       if (ending.kind === 'over-budget') return 'out-of-budget';
+      if (ending.kind === 'unavailable' && ending.lasting) return 'unavailable';
     } else if (verify.length === 0) {
       record('done');
     } else {

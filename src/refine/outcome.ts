@@ -7,7 +7,7 @@ export interface Iteration {
 }
 
 export interface LoopOutcome {
-  ending: 'finished' | 'verified' | 'out-of-budget' | 'stopped';
+  ending: 'finished' | 'verified' | 'out-of-budget' | 'unavailable' | 'stopped';
   /** No iteration failed, and the verify commands, if there are any, passed in the end. */
   succeeded: boolean;
   iterations: Iteration[];

@@ -24,7 +24,10 @@ export function paidAgent(context: Context, agent: Agent): Agent {
       typeof value === 'string' ? context.redact(value) : value,
     ) as Ending<Answer>;
     const ending = await assignFault(context, redacted);
-    context.log.info({ ending: ending.kind, costUsd: run.costUsd }, 'The run has ended');
+    context.log.info(
+      { ending: ending.kind, costUsd: run.costUsd, model: run.model },
+      'The run has ended',
+    );
     return { ...run, ending };
   };
 }

@@ -3,6 +3,7 @@ import { request } from 'node:http';
 import { afterEach, describe, expect, test } from '@jest/globals';
 import type { Provider } from '../../src/config/host.js';
 import { startForwarder, type Credential, type Forwarder } from '../../src/gateway/forwarder.js';
+import { Meter } from '../../src/gateway/meter.js';
 import { routeFor } from '../../src/gateway/routes.js';
 import { hang, httpError, say, startModel, type Model, type Script } from '../support/model.js';
 import { until } from '../support/until.js';
@@ -10,7 +11,7 @@ import { until } from '../support/until.js';
 const VERTEX = { kind: 'vertex', project: 'p', region: 'us-east5', skipAuth: false } as const;
 const MODELS = '/v1/projects/p/locations/us-east5/publishers/anthropic/models';
 const ROUTE = `${MODELS}/claude-opus-5-6:streamRawPredict`;
-/** $0.50 + $1 + $0.50 + $0.50 at the meter's prices. */
+/** $0.40 + $0.80 + $0.40 + $0.20. */
 const usage = {
   input_tokens: 100_000,
   output_tokens: 40_000,
@@ -88,7 +89,10 @@ describe('the forwarder', () => {
 
     expect(reply.status).toBe(401);
     expect(await reply.json()).toMatchObject({ error: { message: 'Bad Bearer [credential]' } });
-    expect(pass.spentUsd).toBe(0);
+    expect([pass.spentUsd, pass.fault]).toEqual([
+      0,
+      expect.stringContaining('401: Bad Bearer [credential]'),
+    ]);
   });
 
   test('refuses other tokens, routes and methods, and requests that are too large', async () => {
@@ -116,7 +120,7 @@ describe('the forwarder', () => {
     pass.end();
 
     await expect(reader.read()).rejects.toThrow();
-    expect(pass.spentUsd).toBeCloseTo(1.5 + 0.25);
+    expect(pass.spentUsd).toBeCloseTo(1 + 0.2);
   });
 
   test('meters streamed and plain replies that run side by side, for their own run', async () => {
@@ -125,7 +129,7 @@ describe('the forwarder', () => {
 
     await Promise.all([true, false, true].map(async (stream) => (await post({ stream })).text()));
 
-    expect(pass.spentUsd).toBeCloseTo(3 * 2.5);
+    expect(pass.spentUsd).toBeCloseTo(3 * 1.8);
     expect(other.spentUsd).toBe(0);
   });
 
@@ -139,7 +143,7 @@ describe('the forwarder', () => {
 
     await expect(reply).rejects.toThrow();
     await until(() => pass.spentUsd > 0.1);
-    expect(pass.spentUsd).toBeCloseTo(1);
+    expect(pass.spentUsd).toBeCloseTo(0.8);
   });
 
   test('lets a run hold only a few requests open', async () => {
@@ -150,15 +154,23 @@ describe('the forwarder', () => {
     expect(replies.map(({ status }) => status).sort()).toEqual([200, 200, 200, 200, 429]);
   });
 
-  test('lets a run go a little past its budget, and cuts it off far past it', async () => {
-    const { pass, post } = await start(() => ({ text: 'Hello', usage }), { budgetUsd: 1 });
+  test('lets the reply that crosses the budget finish, and begins no other', async () => {
+    const { pass, post } = await start(() => ({ text: 'Hello', usage }), { budgetUsd: 2 });
 
     await (await post()).text();
+    expect(await (await post()).text()).toContain('message_stop');
     expect(pass.cutOff).toBe(false);
-    await expect(post().then((reply) => reply.text())).rejects.toThrow();
 
-    expect(pass.cutOff).toBe(true);
-    expect((await post()).status).toBe(403);
+    expect([(await post()).status, pass.cutOff, model.requests.length]).toEqual([402, true, 2]);
+  });
+
+  test('charges nothing for a stream that opens with an error', () => {
+    let usd = 0;
+    const meter = new Meter('claude-opus-5-6', (change) => (usd += change));
+    meter.sent(400_000);
+    expect(usd).toBeCloseTo(0.4);
+    meter.stream()(Buffer.from('event: error\ndata: {"type":"error"}\n\n'));
+    expect(usd).toBe(0);
   });
 
   test('does not cut off a run because an image makes its request large', async () => {

@@ -61,6 +61,7 @@ test('an App and a Vertex project are enough, and the rest has safe defaults', (
     agentNetwork: 'public',
     sandboxPaths: [],
     sandboxEnv: {},
+    outbound: { proxyFor: expect.any(Function), proxyEnv: {} },
     githubApiUrl: 'https://api.github.com',
     logLevel: 'info',
     dryRun: false,
@@ -298,4 +299,64 @@ describe('variables for the sandbox', () => {
       expect(message).not.toContain(TOKEN);
     },
   );
+});
+
+test.each([
+  'OOMPA_DAILY_BUDGET 20',
+  'OOMPA_DAILY_BUDGET:20',
+  'set OOMPA_DAILY_BUDGET=20',
+  'setenv OOMPA_DAILY_BUDGET 20',
+  '$env:OOMPA_DAILY_BUDGET = "20"',
+  '- OOMPA_DAILY_BUDGET=20',
+  '"OOMPA_DAILY_BUDGET"=20',
+  'Export OOMPA_DAILY_BUDGET=20',
+  'oompa_daily_budget 20',
+  'OOMPA-DAILY-BUDGET=20',
+  'OOMPA_DAILY_BUDGET=100\nOOMPA_DAILY_BUDGET 20',
+  'ENV CLOUD_ML_REGION global',
+  'cloud_ml_region=global',
+])('the line %j in .env is refused by name', (line) => {
+  write('.env', `${line}\r\n`);
+  expect(refusal(APP)).toMatch(/daily.budget|cloud_ml_region/i);
+});
+
+test('comments in .env, and values, may name our variables', () => {
+  write(
+    '.env',
+    '# OOMPA_DAILY_BUDGET 20\nNOTE=see APP_ID\nMORE="one\nOOMPA_LABEL two"\nexport OOMPA_LABEL=ai',
+  );
+  expect(load(APP).label).toBe('ai');
+});
+
+describe('a company proxy', () => {
+  const PROXY = 'http://proxy.test:3128/';
+
+  test.each([
+    ['', 'https://github.test', PROXY],
+    ['', 'http://github.test', undefined],
+    ['*', 'https://github.test', undefined],
+    ['localhost, .Corp.test', 'https://git.corp.test/a', undefined],
+    ['corp.test', 'https://corp.test', undefined],
+    ['*.corp.test', 'https://git.corp.test', undefined],
+    ['corp.test', 'https://notcorp.test', PROXY],
+    ['corp.test:443', 'https://corp.test', undefined],
+    ['corp.test:8443', 'https://corp.test', PROXY],
+    ['10.0.0.0/8', 'https://10.1.2.3', undefined],
+    ['10.0.0.0/8,fd00::/8', 'https://192.0.2.1', PROXY],
+    ['::1', 'https://[::1]:8443', undefined],
+  ])('with NO_PROXY=%s, %s goes through %s', (NO_PROXY, url, proxy) => {
+    const { outbound } = load({ ...APP, HTTPS_PROXY: 'proxy.test:3128', NO_PROXY });
+    expect(outbound.proxyFor(url)?.href).toBe(proxy);
+  });
+
+  test.each([
+    [
+      { HTTPS_PROXY: 'socks5://me:hunter2@proxy.test' },
+      'HTTPS_PROXY: write it as http://host:port',
+    ],
+    [{ NODE_EXTRA_CA_CERTS: 'absent.pem' }, 'NODE_EXTRA_CA_CERTS: ENOENT'],
+  ])('%j is refused', (env, words) => {
+    expect(refusal({ ...APP, ...env })).toContain(words);
+    expect(refusal({ ...APP, ...env })).not.toContain('hunter2');
+  });
 });

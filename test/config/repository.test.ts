@@ -152,3 +152,10 @@ test('the file for openperouter hands off, and verifies with Go alone', () => {
   expect(settings.publish).toBe('handoff');
   expect(new Set(settings.verify.map((command) => command.split(' ')[0]))).toEqual(new Set(['go']));
 });
+
+test.each(['verify: none', 'setup: [None]', 'verify: off', 'verify: "skip"'])(
+  '`%s` is not run as a command',
+  (text) => {
+    expect(read(text).problem).toMatch(/line 1: .*(verify|setup) .*write \[]/);
+  },
+);

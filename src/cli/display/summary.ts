@@ -27,6 +27,7 @@ const LOOP_ENDINGS: Record<LoopOutcome['ending'], string> = {
   finished: '',
   verified: '',
   'out-of-budget': 'Stopped: the budget is spent.',
+  unavailable: 'Stopped, since the next iteration would fail in the same way.',
   stopped: 'Interrupted.',
 };
 

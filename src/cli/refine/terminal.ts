@@ -37,7 +37,8 @@ export async function atTerminal(
   if (prompt === undefined) return INTERRUPTED;
 
   const bin = await ownClaude(flags.claudeBin && value.program(flags.claudeBin, here()));
-  const args = permissionArgs(flags, allowed);
+  // With no forwarder to watch, only these events show that a long reply is still coming.
+  const args = ['--include-partial-messages', ...permissionArgs(flags, allowed)];
   const claude = claudeAgent({ shell, bin, model: flags.model, args });
   const color = wantsColor(process.stdout, process.env);
   const display = new Display(process.stdout, { ...flags, color });

@@ -49,6 +49,7 @@ export async function sendTurn(response: ServerResponse, request: ModelRequest, 
     response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
   const { content, stop_reason, usage } = message;
   response.writeHead(200, { 'content-type': 'text/event-stream' });
+  if (turn.atOnce) response.cork();
   send('message_start', {
     message: { ...message, content: [], stop_reason: null, usage: { ...usage, output_tokens: 0 } },
   });
@@ -61,7 +62,10 @@ export async function sendTurn(response: ServerResponse, request: ModelRequest, 
     send('content_block_delta', { index, delta });
     send('content_block_stop', { index });
   });
+  const { pings } = turn;
+  const pinging = pings && setInterval(() => (send('ping'), pings.onPing()), pings.everyMs);
   await turn.pause;
+  clearInterval(pinging);
   send('message_delta', {
     delta: { stop_reason, stop_sequence: null },
     usage: { output_tokens: usage.output_tokens },

@@ -5,6 +5,7 @@ export interface Usage {
   output_tokens?: number;
   cache_creation_input_tokens?: number;
   cache_read_input_tokens?: number;
+  cache_creation?: { ephemeral_1h_input_tokens: number; ephemeral_5m_input_tokens: number };
 }
 
 /** What the model does with one request. Combine them by spreading: `{ ...say('…'), ...bash('…') }`. */
@@ -16,6 +17,10 @@ export interface Turn {
   error?: { status: number; message: string };
   /** Holds a streamed reply after its content, until this settles. */
   pause?: Promise<unknown>;
+  /** Sends pings during the pause, as the API does while the model thinks. */
+  pings?: { everyMs: number; onPing: () => void };
+  /** Sends the whole stream in one write. */
+  atOnce?: boolean;
 }
 
 export type Script = (request: ModelRequest) => Turn | Promise<Turn>;

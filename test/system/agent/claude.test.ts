@@ -228,7 +228,7 @@ describe('endings', () => {
 
     const { ending } = await ask({ schema });
 
-    expect(ending).toEqual({ kind, reason: expect.stringMatching(reason) });
+    expect(ending).toMatchObject({ kind, reason: expect.stringMatching(reason) });
   });
 
   test("a bad argument is the host's fault, and the CLI's complaint is shown", async () => {

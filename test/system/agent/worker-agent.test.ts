@@ -1,11 +1,10 @@
-import { afterEach, expect, test } from '@jest/globals';
+import { afterEach, expect, jest, test } from '@jest/globals';
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import type { AgentRequest } from '../../../src/agent/agent.js';
 import { pinnedClaude } from '../../../src/agent/claude.js';
 import { startForwarder, type Credential, type Forwarder } from '../../../src/gateway/forwarder.js';
-import { priceOf } from '../../../src/gateway/prices.js';
 import { workerAgent, type WorkerAgentOptions } from '../../../src/jobs/worker-agent.js';
 import { localShell } from '../../../src/process/unconfined.js';
 import {
@@ -64,21 +63,20 @@ async function worker(script: Script, options: Options = {}) {
   return { ask, cwd, tokens };
 }
 
-/** A script in which the agent's shell asks the model by itself, for `usd` at the meter's prices. */
+/** A script in which the agent's shell digs out the run's token, and asks the model by itself. */
 function askingFromTheShell(usd: number): Script {
-  const request = `fetch(
-    process.env.ANTHROPIC_VERTEX_BASE_URL +
-      "/projects/p/locations/global/publishers/anthropic/models/claude-opus-5-6:rawPredict",
-    { method: "POST", body: "{}", headers: { authorization: "Bearer " + process.env.ANTHROPIC_AUTH_TOKEN } })`;
+  const request = `const env = Object.fromEntries(
+      fs.readFileSync("/proc/" + process.env.CLAUDE_PID + "/environ", "utf8").split("\\0").map((line) => line.split("=")));
+    fetch(env.ANTHROPIC_VERTEX_BASE_URL + "/projects/p/locations/global/publishers/anthropic/models/claude-opus-5-6:rawPredict",
+      { method: "POST", body: "{}", headers: { authorization: "Bearer " + env.ANTHROPIC_AUTH_TOKEN } })`;
   const story = turns(
     costing(0.5, bash(`${process.execPath} -e '${request}'`)),
     costing(0.5, say('Done.')),
   );
-  return (asked) =>
-    asked.prompt ? story(asked) : { usage: { input_tokens: usd * 200_000, output_tokens: 0 } };
+  return (asked) => (asked.prompt ? story(asked) : costing(usd, {}));
 }
 
-test('a run reaches Vertex with the real credential, while its shell sees only a token', async () => {
+test('a run reaches Vertex with the real credential, while its shell sees not even its token', async () => {
   const { ask, tokens } = await worker(turns(bash('env'), answer({ done: true })), {
     env: { GIT_AUTHOR_NAME: 'oompa[bot]' },
   });
@@ -90,15 +88,9 @@ test('a run reaches Vertex with the real credential, while its shell sees only a
   expect(url).toMatch('/v1/projects/p/locations/global/publishers/anthropic/models/');
   expect(headers.authorization).toBe('Bearer real-credential');
   expect(lastResult?.text).not.toContain('real-credential');
-  expect(lastResult?.text.split('\n')).toEqual(
-    expect.arrayContaining([
-      'CLAUDE_CODE_USE_VERTEX=1',
-      'CLOUD_ML_REGION=global',
-      'ANTHROPIC_VERTEX_PROJECT_ID=p',
-      `ANTHROPIC_AUTH_TOKEN=${tokens[0]}`,
-      'GIT_AUTHOR_NAME=oompa[bot]',
-    ]),
-  );
+  expect(lastResult?.text).toContain('GIT_AUTHOR_NAME=oompa[bot]');
+  expect(lastResult?.text).not.toMatch(/ANTHROPIC_|VERTEX/);
+  expect(lastResult?.text).not.toContain(tokens[0]);
 });
 
 test("a run reaches Anthropic's own API with the real key", async () => {
@@ -106,7 +98,7 @@ test("a run reaches Anthropic's own API with the real key", async () => {
 
   expect((await ask()).ending.kind).toBe('finished');
   expect(model.requests[1].headers['x-api-key']).toBe('real-key');
-  expect(model.requests[1].conversation).not.toContain('real-key');
+  expect(model.requests[1].conversation).not.toMatch(/real-key|ANTHROPIC_/);
 });
 
 test('each run has a token of its own, which ends with it', async () => {
@@ -174,31 +166,63 @@ test('a credential that cannot be had makes the provider unavailable, with advic
   const credential = () => Promise.reject(new Error('invalid_grant'));
   const { ask } = await worker(turns(), { credential });
 
-  expect((await ask()).ending).toEqual({
+  expect((await ask()).ending).toMatchObject({
     kind: 'unavailable',
     reason: expect.stringMatching(/invalid_grant.*gcloud auth application-default login/s),
   });
 });
 
-test.each(['opus', 'sonnet', 'haiku', 'claude-opus-4-1@20250805'])(
-  "on %s the cost is the CLI's, and the meter's price is between that and twice that",
-  async (name) => {
-    const usage = {
-      input_tokens: 10_000,
-      output_tokens: 10_000,
-      cache_creation_input_tokens: 20_000,
-      cache_read_input_tokens: 60_000,
-    };
-    const { ask } = await worker(turns({ text: 'Done.', usage }), { model: name });
+test.each([
+  ...['opus', 'sonnet', 'haiku', 'claude-fable-5-2', 'claude-fable-5-1', 'claude-fable-5'],
+  ...['claude-opus-5', 'claude-opus-4-6', 'claude-opus-4-1@20250805', 'claude-sonnet-5'],
+  ...['claude-sonnet-5-5', 'claude-sonnet-4-5@20250929', 'claude-haiku-5-5', 'claude-unheard-of-9'],
+])("on %s the meter's prices are the pinned CLI's", async (name) => {
+  const usage = (tokens: number) => ({
+    input_tokens: tokens,
+    output_tokens: 7000,
+    cache_creation_input_tokens: 20_000,
+    cache_creation: { ephemeral_1h_input_tokens: 5000, ephemeral_5m_input_tokens: 15_000 },
+    cache_read_input_tokens: 60_000,
+  });
+  const script = turns(
+    { ...bash('true'), usage: usage(1000) },
+    { text: 'Done.', usage: usage(30_000) },
+  );
+  const { ask } = await worker(script, { model: name });
+  const admit = jest.spyOn(forwarder, 'admit');
 
-    const run = await ask();
+  const run = await ask();
 
-    const [[id, used]] = Object.entries(run.usage!);
-    expect(run.costUsd).toBeCloseTo(run.session!.totalUsd, 6);
-    expect(priceOf(id, used) / run.costUsd!).toBeGreaterThan(0.999);
-    expect(priceOf(id, used) / run.costUsd!).toBeLessThan(2);
-  },
-);
+  expect(admit.mock.results[0].value.pass.spentUsd).toBeCloseTo(run.session!.totalUsd, 6);
+  expect(run.model).toBe(model.requests[0].model);
+});
+
+test('a run gets its whole budget, and keeps an answer whose reply crosses it', async () => {
+  const steps = [...Array(4).fill(bash('true')), answer({ done: true })];
+  const { ask } = await worker(turns(...steps.map((step) => costing(1.2, step))));
+
+  expect(await ask({ budgetUsd: 5, schema: z.object({ done: z.boolean() }) })).toMatchObject({
+    ending: { kind: 'finished', answer: { done: true } },
+    costUsd: expect.closeTo(6),
+  });
+});
+
+test('a reply that is far over the budget, and arrives in one write, only ends the run', async () => {
+  const { ask } = await worker(() => ({ ...costing(50, bash('true')), atOnce: true }));
+
+  expect((await ask({ budgetUsd: 5 })).ending).toEqual({ kind: 'over-budget' });
+  expect(model.requests).toHaveLength(1);
+});
+
+test('a reply that streams for longer than the CLI may be silent is waited for', async () => {
+  let count = 0;
+  let onPing;
+  const pause = new Promise((resolve) => (onPing = () => ++count === 50 && resolve(count)));
+  const script = turns({ text: 'Done.', pause, pings: { everyMs: 200, onPing } });
+  const { ask } = await worker(script, { silenceMs: 8000 });
+
+  expect((await ask()).ending.kind).toBe('finished');
+});
 
 test("what the agent's shell spends is added to the cost", async () => {
   const { ask } = await worker(askingFromTheShell(2));
@@ -209,13 +233,13 @@ test("what the agent's shell spends is added to the cost", async () => {
   });
 });
 
-test('a run whose shell spends far past the budget is cut off', async () => {
-  const { ask } = await worker(askingFromTheShell(20));
+test('a run whose shell has spent its budget may ask for no more', async () => {
+  const { ask } = await worker(askingFromTheShell(4.6));
 
   const { ending, costUsd } = await ask({ budgetUsd: 5 });
 
   expect(ending).toEqual({ kind: 'over-budget' });
-  expect(costUsd).toBeGreaterThan(20.49);
+  expect(costUsd).toBeCloseTo(5.1);
 });
 
 test('a run whose CLI is killed costs what the meter saw', async () => {
@@ -223,6 +247,6 @@ test('a run whose CLI is killed costs what the meter saw', async () => {
 
   expect(await ask()).toMatchObject({
     ending: { kind: 'unavailable' },
-    costUsd: expect.closeTo(1.25),
+    costUsd: expect.closeTo(1),
   });
 });

@@ -196,3 +196,14 @@ test('--json prints the events and nothing else', async () => {
   );
   expect(events.at(-1).outcome).toMatchObject({ succeeded: true, costUsd: 0.01 });
 });
+
+test.each([
+  [429, 'This request would exceed your rate limit', 1],
+  [400, 'You have reached your specified API usage limits.', 1],
+  [500, 'Internal error', 3],
+])('after a %d, "%s", it has used %d of 3 iterations', async (status, words, used) => {
+  const failing = () => model.httpError(status, words);
+  const { code, stdout } = await withRealClaude(failing, ['Go', '-n', '3', '--json']);
+  const iterations = eventsIn(stdout).filter(({ type }) => type === 'iteration');
+  expect([code, iterations.length]).toEqual([1, used]);
+});
