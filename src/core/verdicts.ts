@@ -6,6 +6,7 @@ interface Ran {
   output: string;
   /** Set if it was stopped early, because it is known to hang at this commit. */
   hungAt?: string;
+  refusedHosts?: string[];
 }
 
 /** An output this long may have lost its start, so its first line may be half of one. */
@@ -16,15 +17,15 @@ const TROUBLE = /fail|error|panic|not ok/i;
 
 /** What may be said of each check, from its results on the change and on the base. */
 export function verdictsOf(change: Ran[], base: { commit: string; results: Ran[] }): Verdict[] {
-  return change.map(({ command, passed, output, hungAt }) => {
+  return change.map(({ command, passed, output, hungAt, refusedHosts }) => {
     if (passed) return { result: 'passed', command };
     if (hungAt) return { result: 'not-waited-for', command, output, baseCommit: hungAt };
     const before = base.results.find((each) => each.command === command);
-    if (!before || before.passed) return { result: 'failed', command, output };
+    const failure = { command, output, ...(refusedHosts && { refusedHosts }) };
+    if (!before || before.passed) return { result: 'failed', ...failure };
     return {
       result: 'fails-on-base',
-      command,
-      output,
+      ...failure,
       baseCommit: before.hungAt ?? base.commit,
       baseOutput: before.output,
       hasNewFailures: hasNewFailures(output, before.output),

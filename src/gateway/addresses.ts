@@ -1,8 +1,8 @@
 import { networkInterfaces } from 'node:os';
 import ipaddr from 'ipaddr.js';
 
-/** What is not the public internet. The proxy and the firewall both refuse exactly these. */
-export const REFUSED_RANGES = [
+/** What is not the public internet. */
+const REFUSED_RANGES = [
   '0.0.0.0/8',
   '10.0.0.0/8',
   '100.64.0.0/10', // Carrier NAT, Tailscale, and Alibaba's metadata service

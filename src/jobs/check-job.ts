@@ -9,14 +9,19 @@ export interface CheckJob extends Job {
   limitsMs?: Record<string, number>;
   /** The commit is the default branch's own, so what it downloads may be kept for other jobs. */
   fillsCache?: boolean;
+  coldCache?: boolean;
+  /** Hears that `setup` has ended, and whether it passed. */
+  onSetUp?: (passed: boolean) => void;
 }
 
 /** A result for each command. If `setup` fails, its failure is the only one. */
 export function runCheckJob(job: CheckJob): Promise<CommandResult[]> {
-  return withRunner(job, { fillsCache: job.fillsCache }, async (runner) => {
+  const { fillsCache, coldCache } = job;
+  return withRunner(job, { fillsCache, coldCache }, async (runner) => {
     const checkout = new Checkout(job, runner);
     await checkout.create();
     const setupFailure = await checkout.setUp();
+    job.onSetUp?.(!setupFailure);
     if (setupFailure) return [setupFailure];
     const results = [];
     for (const command of job.commands) {

@@ -1,3 +1,4 @@
+import { refusalOf } from '../gateway/hosts.js';
 import type { Shell } from '../process/command.js';
 import { JobLost } from './executor.js';
 import type { Job } from './job.js';
@@ -33,6 +34,8 @@ export interface CommandResult {
   timedOut: boolean;
   /** The end of all that it printed. */
   output: string;
+  /** Set only if it failed: the hosts that it was kept from, which may well be why. */
+  refusedHosts?: string[];
 }
 
 type Watch = Pick<Job, 'signal' | 'onEvent' | 'timeoutMs'>;
@@ -46,17 +49,19 @@ export async function runCommand(
 ): Promise<CommandResult & { killed: boolean }> {
   const began = Date.now();
   onEvent({ type: 'command-start', command });
-  const { exitCode, stdout, stderr, timedOut } = await shell(
+  const { exitCode, stdout, stderr, timedOut, refusedHosts } = await shell(
     { argv: ['sh', '-c', EACH_LINE_MUST_PASS, 'sh', `${command.trimEnd()}\n`], cwd },
     { keepLast: OUTPUT_KEPT, signal, timeoutMs },
   );
   signal?.throwIfAborted();
   const late = `\nThe command ran out of time after ${(timeoutMs ?? 0) / 1000} s, and was stopped.\n`;
-  const output = (stdout + stderr + (timedOut ? late : '')).slice(-OUTPUT_KEPT);
   const passed = exitCode === 0 && !timedOut;
+  const refused = !passed && refusedHosts;
+  const remarks = (timedOut ? late : '') + (refused ? `\n${refusalOf(refused)}\n` : '');
+  const output = (stdout + stderr + remarks).slice(-OUTPUT_KEPT);
   onEvent({ type: 'command-end', command, passed, output, ms: Date.now() - began });
   const killed = !timedOut && (exitCode === null || exitCode === KILLED);
-  return { command, passed, timedOut, output, killed };
+  return { command, passed, timedOut, output, killed, ...(refused && { refusedHosts }) };
 }
 
 /** The same in a job, which is lost if the command failed through the machine's fault. */

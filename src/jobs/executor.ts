@@ -1,3 +1,4 @@
+import type { HostPolicy } from '../gateway/hosts.js';
 import type { Shell } from '../process/command.js';
 
 /** What an executor needs to know of a job in order to start its runner. */
@@ -18,6 +19,10 @@ export interface RunnerRequest {
    * Any other job starts from that cache, and its changes to it are thrown away.
    */
   fillsCache?: boolean;
+  /** Starts from an empty cache, so that the job has to download all that it needs. */
+  coldCache?: boolean;
+  /** For the job's proxy. Without it, the job may reach any public host. */
+  network?: HostPolicy;
 }
 
 /** One job's runner, wherever it is. The paths are as the job's commands see them. */
@@ -37,6 +42,8 @@ export interface Executor {
   name: string;
   /** Whether two jobs that listen on the same port get in each other's way. */
   sharesPorts: boolean;
+  /** Whether the gateway is a job's only way out. If not, a request's `network` has no effect. */
+  onlyGateway?: boolean;
   /** All of the host's files that every job can read. Undefined if jobs are not confined by mounts. */
   mounts?: string[];
   start(request: RunnerRequest): Promise<Runner>;

@@ -1,4 +1,6 @@
+import { MAX_HOSTS_NAMED, type HostPolicy } from '../gateway/hosts.js';
 import type { Author, Git } from '../git/git.js';
+import type { Shell } from '../process/command.js';
 import type { Executor, Runner, RunnerRequest } from './executor.js';
 
 export type CommandEvent =
@@ -21,6 +23,8 @@ export interface Job {
   refs: Record<string, string>;
   author: Author;
   setup: string[];
+  /** The hosts that it may reach, if not every public one. */
+  network?: HostPolicy;
   /** Where in the checkout the commands and the agent start, if not at its top. */
   subfolder?: string;
   /** The limit for each command. */
@@ -37,15 +41,38 @@ export interface Job {
 
 /** Starts the job's runner. Whatever `work` leaves running there ends with it. */
 export async function withRunner<T>(
-  { executor, repository: { id, objects }, signal }: Job,
+  { executor, repository: { id, objects }, network, signal }: Job,
   request: Omit<RunnerRequest, 'repository'>,
   work: (runner: Runner) => Promise<T>,
 ): Promise<T> {
   signal?.throwIfAborted();
-  const runner = await executor.start({ ...request, repository: { id, objects } });
+  const refusals = network && watchRefusals(network);
+  const runner = await executor.start({
+    ...request,
+    repository: { id, objects },
+    network: refusals?.policy,
+  });
   try {
-    return await work(runner);
+    return await work(refusals ? { ...runner, shell: refusals.around(runner.shell) } : runner);
   } finally {
     await runner.close();
   }
+}
+
+/** Few tools print why a proxy refused them, so each command's result says which hosts it did. */
+function watchRefusals(network: HostPolicy) {
+  const running = new Set<Set<string>>();
+  const onRefused = (host: string) => {
+    for (const hosts of running) if (hosts.size < MAX_HOSTS_NAMED) hosts.add(host);
+    network.onRefused?.(host);
+  };
+  const around =
+    (shell: Shell): Shell =>
+    async (command, options) => {
+      const hosts = new Set<string>();
+      running.add(hosts);
+      const ran = await shell(command, options).finally(() => running.delete(hosts));
+      return hosts.size > 0 ? { ...ran, refusedHosts: [...hosts] } : ran;
+    };
+  return { policy: { ...network, onRefused }, around };
 }

@@ -20,11 +20,21 @@ const CLOSED = 'its link closed';
 /** For each port on the job's loopback, what takes the connections that are made to it. */
 export type Routes = Map<number, (connection: Duplex) => void>;
 
+export interface Link {
+  run: Run;
+  /** Where the runner listens for each route. Jobs that share a loopback cannot share a port. */
+  ports: Map<number, number>;
+}
+
 /**
  * The worker's end of the link. It resolves once the runner is ready. A job can take its runner
  * over, so all that comes back is bounded and checked. To end the link, destroy `bytes`.
  */
-export async function openLink(bytes: Duplex, routes: Routes, patienceMs = PATIENCE_MS) {
+export async function openLink(
+  bytes: Duplex,
+  routes: Routes,
+  patienceMs = PATIENCE_MS,
+): Promise<Link> {
   const options = { ...SESSION_OPTIONS, settings: { enablePush: false } };
   const session = sessionOver(bytes, (stream) =>
     connect('http://runner', { ...options, createConnection: () => stream }),
@@ -76,17 +86,23 @@ export async function openLink(bytes: Duplex, routes: Routes, patienceMs = PATIE
     return outcome;
   };
 
-  await new Promise((resolve, reject) => {
+  const listening = await new Promise<string[]>((resolve, reject) => {
     const deadline = setTimeout(() => lose('it did not start'), patienceMs);
     request(`/listen/${[...routes.keys()].join()}`)
-      .once('response', () => resolve(clearTimeout(deadline)))
+      .once('response', ({ ports }) => {
+        clearTimeout(deadline);
+        resolve(String(ports).split(','));
+      })
       .once('close', () => reject(lost ?? new JobLost(`The job's runner was lost: ${CLOSED}.`)))
       .once('close', () => clearTimeout(deadline))
       .resume()
       .end();
   });
   routes.forEach((route, port) => carry(port, route));
-  return run;
+  const ports = [...routes.keys()].map(
+    (port, at) => [port, Number(listening[at]) || port] as const,
+  );
+  return { run, ports: new Map(ports) };
 }
 
 async function readOutcome(

@@ -1,7 +1,8 @@
 // What the worker and a job's runner agree on. They speak HTTP/2 over one byte stream, which gives
 // them streams, flow control and pings. The worker is the client, and makes three kinds of request:
 //
-//   /listen/4000,61080   The runner listens on these loopback ports, and then answers.
+//   /listen/4000,61080   The runner listens on these loopback ports, or on the next that is free, and
+//                        then names them in its answer's `ports` header.
 //   /accept/4000         Answered when a program connects to that port. It then carries the connection.
 //   /run                 The body is one line of JSON, and ending it asks the command to stop. The answer
 //                        is stdout in frames, then an empty frame, then an `Outcome` as JSON.

@@ -120,7 +120,7 @@ export class Pipeline {
   /** Runs `setup` and the checks on a commit, in a job of their own. */
   async check(
     commit: string,
-    how: Pick<CheckJob, 'limitsMs' | 'fillsCache'> = {},
+    how: Pick<CheckJob, 'limitsMs' | 'fillsCache' | 'coldCache' | 'onSetUp'> = {},
   ): Promise<CommandResult[]> {
     const { verify: commands, secrets } = this.options;
     if (commands.length === 0 && !how.fillsCache) return [];

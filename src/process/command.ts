@@ -11,6 +11,8 @@ export interface Ran {
   stdout: string;
   stderr: string;
   timedOut: boolean;
+  /** In a job: the hosts that its proxy refused while the command ran. */
+  refusedHosts?: string[];
 }
 
 export interface RunOptions {

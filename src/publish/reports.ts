@@ -59,6 +59,9 @@ export function checksReport({ verdicts, touchedScripts, leftOut }: Checked): st
 
 function resultOf(verdict: Verdict): string {
   if (verdict.result === 'passed') return 'passed';
+  if ('refusedHosts' in verdict && verdict.refusedHosts) {
+    return `**failed**, and the sandbox kept it from ${verdict.refusedHosts.map(codeSpan).join(', ')}`;
+  }
   if (verdict.result === 'failed') return '**failed**';
   if (verdict.result === 'not-waited-for') {
     return `**not waited for**, since it fails on the base (${short(verdict.baseCommit)}) too, by running out of time`;

@@ -54,6 +54,8 @@ export function executorContract(open: (directory: string) => Executor | Promise
     );
     const cache = join(env.GOCACHE, '..');
     expect(job.folder).toBe(join(directory, 'jobs/1-7'));
+    // These tell the host's toolchains where they and the job's folders are.
+    for (const name of ['JAVA_TOOL_OPTIONS', 'RUSTUP_HOME']) delete env[name];
     expect(env).toEqual({
       PATH: expect.any(String),
       LANG: 'C.UTF-8',

@@ -50,7 +50,7 @@ async function linkTo(
     if (headers[':path'].startsWith('/listen')) stream.end();
     else answer(stream);
   });
-  return { worker, shell: shellOver(await openLink(worker, routes, patienceMs), {}) };
+  return { worker, shell: shellOver((await openLink(worker, routes, patienceMs)).run, {}) };
 }
 
 test.each(['closes', 'falls silent'])(
@@ -58,7 +58,7 @@ test.each(['closes', 'falls silent'])(
   async (fault) => {
     const { worker, runner, silence } = await wire();
     const served = serve(runner, 1200);
-    const shell = shellOver(await openLink(worker, new Map(), 1200), { PATH });
+    const shell = shellOver((await openLink(worker, new Map(), 1200)).run, { PATH });
     const { command, count } = sleeper();
     const running = shell({ argv: command.split(' '), cwd: '/' });
     await until(count);

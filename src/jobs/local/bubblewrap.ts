@@ -5,7 +5,7 @@ import { findProgram, removeTree, runOnHost } from './host.js';
 import { outermost, readOnlyMounts, systemPaths } from './mounts.js';
 import { contains, realPath } from './paths.js';
 import { shellQuote } from '../../process/run.js';
-import { PROXY_VARIABLES, routesOut } from './routes.js';
+import { routesToHost } from './routes.js';
 import type { Confinement, LocalOptions } from './confinement.js';
 import type { Toolchain } from './toolchain.js';
 
@@ -51,8 +51,8 @@ export async function openBubblewrap(
         cacheInside,
       ];
       if (!ownNetwork) return { prefix, cache: cacheInside };
-      const routes = routesOut(workspace === undefined ? [] : options.hostPorts);
-      return { prefix, cache: cacheInside, routes, env: PROXY_VARIABLES };
+      const routes = routesToHost(workspace === undefined ? [] : options.hostPorts);
+      return { prefix, cache: cacheInside, routes };
     },
   };
 }

@@ -46,7 +46,7 @@ export class BuildCaches {
   }
 
   async open(
-    { repository, workspace, fillsCache = false }: RunnerRequest,
+    { repository, workspace, fillsCache = false, coldCache }: RunnerRequest,
     { owner, overlays = false }: { owner?: number; overlays?: boolean } = {},
   ): Promise<JobCache> {
     const versions = join(this.shared, String(repository.id));
@@ -55,7 +55,7 @@ export class BuildCaches {
     const folder = isShared ? join(this.ofWorkspaces, workspace) : this.freeFolder();
     while (this.copies.get(folder)?.gone) await this.copies.get(folder)?.gone;
 
-    const source = versionsIn(versions)[0]?.path;
+    const source = coldCache ? undefined : versionsIn(versions)[0]?.path;
     const below = overlays && !fillsCache ? source : undefined;
     const copy = this.copies.get(folder) ?? {
       source,

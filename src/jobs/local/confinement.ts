@@ -38,5 +38,4 @@ export interface Enclosure {
   /** The cache's path, as the job sees it. */
   cache: string;
   routes?: Routes;
-  env?: Record<string, string>;
 }

@@ -15,7 +15,7 @@ export interface Job extends RunnerRequest {
 /** Registers a step for the job's end, or for when its start fails. The last one runs first. */
 export type AtEnd = (step: () => Promise<void>) => void;
 
-export interface DiskExecutorParts extends Pick<Executor, 'name' | 'sharesPorts'> {
+export interface DiskExecutorParts extends Pick<Executor, 'name' | 'sharesPorts' | 'onlyGateway'> {
   /** Workspaces are in its `jobs`. */
   directory: string;
   /** Holds the folders of jobs that have no workspace. */
@@ -27,7 +27,7 @@ export interface DiskExecutorParts extends Pick<Executor, 'name' | 'sharesPorts'
 
 /** What all executors share whose jobs have their folders on this machine's disk. */
 export function diskExecutor(parts: DiskExecutorParts): Executor {
-  const { name, sharesPorts, directory, scratch, trash, caches, launch } = parts;
+  const { name, sharesPorts, onlyGateway, directory, scratch, trash, caches, launch } = parts;
   const jobs = join(directory, 'jobs');
   const open = new Map<Promise<Runner>, RunnerRequest>();
 
@@ -61,6 +61,7 @@ export function diskExecutor(parts: DiskExecutorParts): Executor {
   return {
     name,
     sharesPorts,
+    onlyGateway,
     start(request) {
       const starting: Promise<Runner> = start(request, () => open.delete(starting));
       open.set(starting, request);

@@ -8,8 +8,10 @@ import { openBubblewrap } from './bubblewrap.js';
 import { BuildCaches } from './build-caches.js';
 import type { Confinement, LocalOptions } from './confinement.js';
 import { diskExecutor } from './disk-executor.js';
+import { environmentOf } from './environment.js';
 import { removeTree } from './host.js';
-import { jobEnvironment, makeJobFolders } from './job-folders.js';
+import { makeJobFolders } from './job-folders.js';
+import { PROXY_PORT, routeToProxy } from './routes.js';
 import { installRunner, startRunner } from './runner-process.js';
 import { openScratch } from './scratch.js';
 import { openSecondUser } from './second-user.js';
@@ -111,10 +113,11 @@ function confinedExecutor(
 ): Executor {
   const { sharesPorts, overlays } = confinement;
   const { directory } = options;
+  const onlyGateway = name !== 'none' && options.network === 'public';
   const trash = new Trash(scratch, removeTree);
   const caches = new BuildCaches(directory, scratch, trash);
   return diskExecutor({
-    ...{ name, sharesPorts, directory, scratch, trash, caches },
+    ...{ name, sharesPorts, onlyGateway, directory, scratch, trash, caches },
     async launch(job, atEnd) {
       // The cache is opened after the uid is claimed, but closed only when its processes have ended.
       let closeCache = () => Promise.resolve();
@@ -124,16 +127,12 @@ function confinedExecutor(
       const cache = await caches.open(job, { owner, overlays });
       closeCache = cache.close;
 
-      const { prefix, routes, env, ...inside } = confinement.enclose(job, cache, owner);
-      const run = await startRunner([...prefix, ...runner], atEnd, routes);
-      const own = jobEnvironment(job.folder, inside.cache);
-      return shellOver(run, {
-        ...env,
-        PATH: options.path,
-        LANG: 'C.UTF-8',
-        ...own,
-        ...options.env,
-      });
+      const { prefix, ...inside } = confinement.enclose(job, cache, owner);
+      const routes = new Map(inside.routes);
+      if (onlyGateway) routes.set(PROXY_PORT, routeToProxy({ policy: job.network }));
+      const { run, ports } = await startRunner([...prefix, ...runner], atEnd, routes);
+      const proxyPort = ports.get(PROXY_PORT);
+      return shellOver(run, environmentOf({ ...job, cache: inside.cache, proxyPort }, options));
     },
   });
 }

@@ -1,9 +1,10 @@
-import { readFileSync } from 'node:fs';
-import { hostAddresses, REFUSED_RANGES } from '../../gateway/addresses.js';
 import { findProgram, runOnHost, SYSTEM_PATH } from './host.js';
 import { divide, type IdBlock } from './id-block.js';
 
-/** Keeps a block of uids to public addresses, and returns the way to lift that. */
+/** Makes a mark for refused connections out of a uid. No job's uid is that high. */
+const REFUSED_OFFSET = 0x0800_0000;
+
+/** Keeps each uid of a block to its own servers, its proxy among them. Returns the way to lift that. */
 export async function raiseFirewall(
   uids: IdBlock,
   hostPorts: number[],
@@ -27,36 +28,41 @@ export async function raiseFirewall(
 }
 
 /**
- * A project's tests listen on loopback, which jobs share with the host here. Only the answer to a
- * connection shows who listens, so the attempt is marked and let through. An answer from anyone but
- * a job is dropped, and the retry a second later is refused. All this precedes Docker's DNS redirect.
+ * Jobs share loopback with the host and with each other, and another job's proxy may allow more
+ * hosts. Only the answer to a connection shows who listens, so the attempt is marked with its uid and
+ * let through. An answer from any other uid is dropped, and the retry a second later is refused.
+ * Name servers are refused like all else, since the proxy does the looking up.
  */
 function chain(uids: IdBlock, hostPorts: number[]): string {
-  const from = ({ first, count }: IdBlock) => `meta skuid ${first}-${first + count - 1}`;
-  const to = (address: string) => `${address.includes(':') ? 'ip6' : 'ip'} daddr ${address}`;
-  const each = <T>(items: T[], rule: (item: T) => string) => items.map(rule).join('\n');
-  const [attempt, refused] = [uids.first, uids.first + 1];
+  const range = ({ first, count }: IdBlock) => `${first}-${first + count - 1}`;
+  const all = Array.from({ length: uids.count }, (_, index) => uids.first + index);
+  const refused = uids.first + REFUSED_OFFSET;
+  const toHost = (port: number) =>
+    `meta skuid ${range(divide(uids).workspaces)} ip daddr 127.0.0.1 tcp dport ${port} accept`;
   return `
     chain output {
       type filter hook output priority mangle
-      ${from(uids)} goto job
-      ct mark { ${attempt}, ${refused} } ct direction reply tcp flags & syn == syn ct mark set ${refused} drop
+      ct mark { ${range(uids)}, ${refused} } ct direction reply tcp flags & syn == syn goto answer
+      meta skuid ${range(uids)} goto job
+    }
+    chain answer {
+      ct mark . meta skuid { ${all.map((uid) => `${uid} . ${uid}`).join()} } accept
+      ct mark set ${refused} drop
     }
     chain job {
       ct mark ${refused} goto refuse
-      ${each(nameServers(), (server) => `${to(server)} meta l4proto { tcp, udp } th dport 53 accept`)}
-      ${each(hostPorts, (port) => `${from(divide(uids).workspaces)} ${to('127.0.0.1')} tcp dport ${port} accept`)}
-      ${each(['127.0.0.0/8', '::1'], (loopback) => `${to(loopback)} meta l4proto tcp ct mark set ${attempt} accept`)}
-      ${each([...REFUSED_RANGES, ...hostAddresses()], (range) => `${to(range)} goto refuse`)}
+      ${hostPorts.map(toHost).join('\n')}
+      ip daddr 127.0.0.0/8 meta l4proto tcp goto loopback
+      ip6 daddr ::1 meta l4proto tcp goto loopback
+      goto refuse
+    }
+    chain loopback {
+      ct direction original ct mark set meta skuid map { ${all.map((uid) => `${uid} : ${uid}`).join()} }
+      accept
     }
     chain refuse {
       meta l4proto tcp reject with tcp reset
       reject
     }
   `;
-}
-
-/** A cloud's name server is often private, or the metadata host itself, so only port 53 is opened. */
-function nameServers(): string[] {
-  return readFileSync('/etc/resolv.conf', 'utf8').match(/(?<=^nameserver\s+)[\da-f.:]+/gim) ?? [];
 }

@@ -4,10 +4,9 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { Duplex } from 'node:stream';
 import { fileURLToPath } from 'node:url';
-import type { Run } from '../../process/shell.js';
 import { Tail } from '../../process/tail.js';
 import { JobLost } from '../executor.js';
-import { openLink, type Routes } from '../link-client.js';
+import { openLink, type Link, type Routes } from '../link-client.js';
 import type { AtEnd } from './disk-executor.js';
 import { runOnHost } from './host.js';
 
@@ -40,7 +39,7 @@ export async function startRunner(
   argv: string[],
   atEnd: AtEnd,
   routes: Routes = new Map(),
-): Promise<Run> {
+): Promise<Link> {
   const [program = '', ...args] = argv;
   // Node's pipes are sockets, which a command cannot open through /proc as it could a real pipe.
   // Commands' variables travel over the link, and Ctrl-C at the worker's terminal is not for jobs.

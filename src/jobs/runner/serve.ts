@@ -26,10 +26,14 @@ export async function serve(bytes: Duplex, patienceMs = PATIENCE_MS): Promise<vo
     const [, verb, argument = ''] = (headers[':path'] ?? '').split('/');
     if (verb === 'accept') ports.get(argument)?.(stream);
     if (verb === 'listen') {
-      const listening = argument.match(/\d+/g) ?? [];
-      // If a port is taken, the error ends the runner, and the worker reports it.
-      void Promise.all(listening.map(async (port) => ports.set(port, await listen(port)))).then(
-        () => stream.resume().respond({}, { endStream: true }),
+      const open = async (asked: string) => {
+        const { port, accept } = await listen(Number(asked));
+        ports.set(asked, accept);
+        return port;
+      };
+      // If it cannot listen, the error ends the runner, and the worker reports it.
+      void Promise.all((argument.match(/\d+/g) ?? []).map(open)).then((opened) =>
+        stream.resume().respond({ ports: opened.join() }, { endStream: true }),
       );
     }
     if (verb === 'run') {
@@ -69,8 +73,8 @@ async function runFor(stream: ServerHttp2Stream): Promise<void> {
   stream.end(Buffer.concat([frame(Buffer.alloc(0)), Buffer.from(JSON.stringify(outcome))]));
 }
 
-/** Gives a function that pairs each of the worker's requests with the next connection to the port. */
-async function listen(port: string): Promise<(stream: ServerHttp2Stream) => void> {
+/** `accept` pairs each of the worker's requests with the next connection to the port. */
+async function listen(asked: number) {
   const sockets: Socket[] = [];
   const streams: ServerHttp2Stream[] = [];
   const pair = () => {
@@ -87,9 +91,16 @@ async function listen(port: string): Promise<(stream: ServerHttp2Stream) => void
     pair();
   });
   server.maxConnections = MAX_CONNECTIONS;
-  await once(server.listen(Number(port), '127.0.0.1').unref(), 'listening');
-  return (stream) => {
+  const accept = (stream: ServerHttp2Stream) => {
     streams.push(stream);
     pair();
   };
+  for (let port = asked; ; port++) {
+    try {
+      await once(server.listen(port, '127.0.0.1').unref(), 'listening');
+      return { port, accept };
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
+    }
+  }
 }

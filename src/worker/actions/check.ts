@@ -18,10 +18,13 @@ export function check(context: Context, { work }: ActionOf<'check'>): Promise<vo
     const forked = baseBranch && (await mergeBase(git, baseBranch.commit, work.head));
     const base = await baseOf(context, { ...work.start, baseline: forked ?? work.start.baseline });
     await baseChecks.freePorts(pipeline);
-    const results = await baseChecks.check(pipeline, work.head);
+    let results = await baseChecks.check(pipeline, work.head);
+    if (await baseChecks.learnsRefusedHost(pipeline, base, results)) {
+      results = await baseChecks.check(pipeline, work.head);
+    }
     const passed = results.every((each) => each.passed);
     const onBase = passed ? [] : await baseChecks.resultsAt(pipeline, base);
-    if (passed) await baseChecks.forgetFailures(pipeline, base);
+    if (passed) await baseChecks.results.forgetFailures(pipeline, base.commit);
 
     const changed = entriesOf(await git(['diff', '-z', '--name-only', base.commit, work.head]));
     await context.emit({

@@ -16,6 +16,7 @@ import { paragraphs } from '../../text/paragraphs.js';
 import type { Context } from '../context.js';
 import { budgetLeft } from '../paid-agent.js';
 import { transcribe } from '../transcript.js';
+import { describeNetwork } from './network.js';
 import { rulesOf } from './pipeline.js';
 
 interface Turn<Answer> {
@@ -56,6 +57,7 @@ async function inSession<Answer>(
   const { item, snapshot, services, signal, log } = context;
   const { work, session: resume } = item;
   const { cwd, resumed, setupFailure } = turn.place;
+  const { network } = pipeline.options;
   // Only the prompt for an issue has the issue in it.
   const needsBackground = !resume && (item.pull ?? work?.stage === 'publishing');
   const prompt = paragraphs(
@@ -66,11 +68,12 @@ async function inSession<Answer>(
         : undefined,
       commit: turn.from,
       unfinished: resumed,
-      failingOnBase: await services.baseChecks.lastFailing(pipeline),
+      failingOnBase: await services.baseChecks.results.lastFailing(pipeline),
       setupFailure: setupFailure && {
         ...setupFailure,
         output: context.redact(setupFailure.output),
       },
+      network: network && describeNetwork(context, network),
       leftOut: (work && keptOf(work)?.leftOut) ?? [],
       lastError: work?.lastError,
     }),

@@ -9,6 +9,7 @@ import type { Base } from '../base-checks.js';
 import { removeWorkspace, type Context } from '../context.js';
 import { paidAgent } from '../paid-agent.js';
 import { transcribe } from '../transcript.js';
+import { withNetwork } from './network.js';
 
 /** A command that is lost more often in a row than this is ending itself, and so has failed. */
 const MAX_LOST_JOBS = 2;
@@ -46,7 +47,7 @@ export async function withPipeline(context: Context, work: (pipeline: Pipeline) 
     agentIn: (runner) => paidAgent(context, services.agentIn(runner)),
     onEvent: transcribe(context),
   });
-  return work(pipeline);
+  return withNetwork(context, (network) => work(pipeline.with({ network })));
 }
 
 export async function rulesOf(context: Context, { options: { verify } }: Pipeline) {
@@ -64,7 +65,7 @@ export async function baseOf(context: Context, { baseline }: Start): Promise<Bas
   const remote = await context.remote();
   const trunk = await remote.trunk();
   const isTrunk = baseline === trunk || (await remote.mirror.isAncestor(baseline, trunk));
-  return { commit: baseline, isTrunk };
+  return { commit: baseline, isTrunk, trunk };
 }
 
 /** Returns commits that are fit to push. For any others, it tells the record what is wrong. */

@@ -53,6 +53,15 @@ for (const [mode, abilities] of MODES) {
         modelCheck: 'curl -sN http://127.0.0.1:4000 || echo refused $?',
         httpsCheck: 'curl -sS https://public.test/hello',
         own: `node -e "${serveAndFetch}"`,
+        ownByAnyName: `node -e "require('http').createServer((_, r) => r.end('mine ')).listen(8123)" &
+          until curl -s http://localhost:8123; do sleep 0.05; done
+          curl -sS http://0.0.0.0:8123 http://127.0.0.2:8123 http://app.localhost:8123`,
+        direct: `curl -sf --noproxy '*' http://11.0.0.1/hello || echo refused $?; getent hosts direct.test`,
+        limitedToOne: 'curl -sS https://public.test/hello http://PUBLIC.test./hello',
+        limitedFromOthers: ['other.test', 'unlisted.test', '11.0.0.1'].map(everyWay).join('; '),
+        limitedWhy: 'curl -s http://other.test/hello',
+        limitedBesideNeighbour:
+          'curl -sf -x 127.0.0.1:61080 http://other.test/hello || echo refused',
         why: 'curl -s http://private.test/hello',
       };
       seen = await playApart('network', { mode, network: 'public', site: helloSite(), scripts });
@@ -76,15 +85,65 @@ for (const [mode, abilities] of MODES) {
     });
 
     test('a job can talk to a server of its own on loopback', () => {
-      expect(seen.own).toBe('mine');
+      expect(seen).toMatchObject({ own: 'mine', ownByAnyName: 'mine mine mine mine' });
     });
 
     if (mode === 'user') {
       test('closing removes the firewall rule', () => expect(seen.rulesLeft).toBe(''));
-    } else {
-      test('a refusal says how to lift it', () =>
-        expect(seen.why).toContain('--agent-network open'));
     }
+
+    test('a refusal says how to lift it', () => {
+      expect(seen.why).toContain('--agent-network open');
+      expect(seen.limitedWhy).toMatch(/other\.test.*`network`/);
+    });
+
+    test('the proxy is the only way out, for a look-up too', () => {
+      expect(seen.direct).toBe('refused 7');
+      expect(seen.lookedUp).not.toContain('direct');
+    });
+
+    test('a job with a list of hosts reaches those alone, and no other is even looked up', () => {
+      expect(seen.limitedToOne).toBe('hello\nhello');
+      expect(seen.limitedFromOthers).toMatch(/^(refused (6|7|22|56)\n?){9}$/);
+      expect(seen.refused).toEqual(['other.test', 'unlisted.test', '11.0.0.1']);
+      expect(seen.lookedUp).not.toContain('unlisted');
+    });
+
+    test("a job cannot use another job's proxy", () => {
+      expect(seen.limitedBesideNeighbour).toBe('refused');
+    });
+  });
+
+  needing(test, ...abilities)(
+    `${mode} keeps a private repository's agent to the hosts of its setup`,
+    async () => {
+      expect(await playApart('private-repository', { mode, site: helloSite() })).toEqual({
+        output: expect.stringContaining('refused to connect to other.test'),
+        drafts: [false],
+        agentSaw: ['public.test gave hello', 'other.test gave nothing'],
+        named: ['other.test'],
+      });
+    },
+  );
+
+  needing(
+    test,
+    ...abilities,
+    'maven',
+  )(`${mode} lets Maven fetch, into the job's own home`, async () => {
+    const site = tempDirectory();
+    const pom = (body) => `<project><modelVersion>4.0.0</modelVersion>${body}</project>`;
+    const gift = '<groupId>a</groupId><artifactId>gift</artifactId><version>1</version>';
+    writeFile(join(site, 'a/gift/1/gift-1.pom'), pom(`${gift}<packaging>pom</packaging>`));
+    const central = '<repository><id>central</id><url>http://public.test</url></repository>';
+    const child = pom(
+      `<parent>${gift}</parent><artifactId>b</artifactId><repositories>${central}</repositories>`,
+    );
+    // Maven's own settings, where a job can read them, forbid plain HTTP.
+    const maven = `echo '${child}' > pom.xml; echo '<settings/>' > none.xml
+      mvn -B -gs none.xml validate > log 2>&1 && ls ~/.m2/repository/a || cat log`;
+    const seen = await playApart('network', { mode, network: 'public', site, scripts: { maven } });
+    expect(seen.maven).toBe('gift');
   });
 
   needing(test, ...abilities)(

@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { openLocalExecutor } from '../../../../src/jobs/local/executor.js';
 import { openJob, workerOptions } from '../../../sandbox/host.js';
-import { MODEL_PORT, startStandIns } from './stand-ins.js';
+import { lookedUp, MODEL_PORT, startStandIns } from './stand-ins.js';
 
 const { mode, network, site, scripts } = JSON.parse(process.argv[2]);
 const certificate = await startStandIns(site);
@@ -22,10 +22,18 @@ const options = workerOptions(mode, {
 
 const executor = await openLocalExecutor(options);
 const seen = {};
+const refused = new Set();
+const limited = { allowed: () => ['public.test'], onRefused: (host) => refused.add(host) };
+// It holds the first port for a proxy, and may reach any public host.
+await openJob(executor, { workspace: 'neighbour' });
 for (const [name, script] of Object.entries<string>(scripts)) {
   // The name says what kind of job it is: `npmFill` fills the cache, and `modelCheck` is a check.
   const workspace = /(Fill|Check)$/.test(name) ? undefined : `job-${Object.keys(seen).length}`;
-  const job = await openJob(executor, { workspace, fillsCache: name.endsWith('Fill') });
+  const job = await openJob(executor, {
+    workspace,
+    fillsCache: name.endsWith('Fill'),
+    network: name.startsWith('limited') ? limited : undefined,
+  });
   const enough = new AbortController();
   let output = '';
   const onStdout = (chunk) => (output += chunk).includes('first words') && enough.abort();
@@ -39,5 +47,5 @@ for (const [name, script] of Object.entries<string>(scripts)) {
 }
 await executor.close();
 const rulesLeft = mode === 'user' ? execFileSync('nft', ['list', 'ruleset']).toString() : '';
-console.log(JSON.stringify({ ...seen, rulesLeft }));
+console.log(JSON.stringify({ ...seen, rulesLeft, refused: [...refused], lookedUp: [...lookedUp] }));
 process.exit();

@@ -10,7 +10,10 @@ import { join } from 'node:path';
 import { tempDirectory } from '../../../support/temp.js';
 import { writeFile } from '../../../sandbox/host.js';
 
-const NAMES = { public: '11.0.0.1', private: '10.1.1.1', loopback: '127.0.0.1' };
+const PUBLIC = '11.0.0.1';
+const NAMES = { public: PUBLIC, other: PUBLIC, private: '10.1.1.1', loopback: '127.0.0.1' };
+/** The first label of each name that has been looked up. */
+export const lookedUp = new Set<string>();
 export const MODEL_PORT = 4000;
 
 export async function startStandIns(site: string) {
@@ -50,7 +53,9 @@ export async function startStandIns(site: string) {
 function nameServer() {
   const socket = createSocket('udp4', (query, client) => {
     const question = query.subarray(12, query.indexOf(0, 12) + 5);
-    const address = NAMES[question.toString('latin1', 1, 1 + question[0])];
+    const label = question.toString('latin1', 1, 1 + question[0]);
+    lookedUp.add(label);
+    const address = NAMES[label];
     const known = address && question.at(-3) === 1;
     const header = [query[0], query[1], 0x81, 0x80, 0, 1, 0, known ? 1 : 0, 0, 0, 0, 0];
     const answer = known ? [0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 0, 0, 4, ...address.split('.')] : [];
