@@ -8,7 +8,7 @@ export const LAYERS = [
   ['text'],
   ['core', 'process'],
   ['config', 'git', 'state'],
-  ['github', 'agent'],
+  ['github', 'agent', 'workflows'],
   ['gateway', 'tasks'],
   ['jobs', 'publish'],
   ['pipeline'],

@@ -5,18 +5,27 @@ import type { Comment } from './snapshot.js';
 import type { View } from './view.js';
 import type { WorkAt } from './work.js';
 
+/** What is paid for, and the push. None is done while CI would hand a secret to the result. */
+export type Guarded =
+  | { type: 'run'; verb: string; assignment: Assignment }
+  | { type: 'repair'; work: WorkAt<'publishing'> }
+  | { type: 'evolve'; work: WorkAt<'publishing'>; rounds: number }
+  | { type: 'push'; work: WorkAt<'publishing'> };
+
+export const isGuarded = (action: Action): action is Guarded =>
+  ['run', 'repair', 'evolve', 'push'].includes(action.type);
+
 /** Something for the worker to do. It is plain data, so a dry run can print it. */
 export type Action =
   /** Starts a record for the item. */
   | { type: 'begin' }
   /** Only changes the record. If it `interrupts`, the item's job is ended first. */
   | { type: 'record'; event: Event; interrupts?: boolean }
-  | { type: 'run'; verb: string; assignment: Assignment }
-  | { type: 'repair'; work: WorkAt<'publishing'> }
+  | Guarded
   | { type: 'collect'; work: WorkAt<'collecting'> }
   | { type: 'check'; work: WorkAt<'checking'> }
-  | { type: 'evolve'; work: WorkAt<'publishing'>; rounds: number }
-  | { type: 'push'; work: WorkAt<'publishing'> }
+  /** `before` is the action that they have stopped. */
+  | { type: 'recheck-workflows'; before: Guarded }
   | { type: 'announce'; work: WorkAt<'reporting'> }
   | { type: 'post'; comment: Post }
   | { type: 'relabel'; as: 'failed' | 'retrying' }
@@ -82,6 +91,7 @@ export function verbOf(action: Action): string {
     check: 'run the checks',
     evolve: 'hold the tournament',
     push: 'push',
+    'recheck-workflows': 'read the workflows',
     announce: 'publish the work',
     post: 'post a comment',
     relabel: 'change the labels',

@@ -43,6 +43,8 @@ export type CourseEvent =
   | { type: 'held'; hold: Hold; comment?: Post }
   /** `then` is what becomes of the item: it fails, waits to be labelled again, or just goes on. */
   | { type: 'gave-up'; comment: Post; then: 'fail' | 'hold' | 'go-on' }
+  /** With no `exposure`, the workflows no longer stop anything. */
+  | { type: 'workflows-read'; exposure: Item['exposure'] }
   | { type: 'branch-taken'; freeBranch: string }
   /** The work has been made known: as a pull request, in a handoff's note, or in replies. */
   | { type: 'announced'; pull?: Item['pull']; handedOff?: boolean; comments: Post[] }

@@ -2,6 +2,7 @@ import { inertText } from '../text/inert.js';
 import { KEPT_DAYS } from './day.js';
 import type { Action, Decision, Step, TaskRule } from './decision.js';
 import type { Event } from './events.js';
+import { unlessExposed } from './exposure.js';
 import { unlessFailing } from './failures.js';
 import { commandId, commentOn, requests, type View } from './view.js';
 import {
@@ -39,6 +40,7 @@ export function nextWork(view: View, tasks: readonly TaskRule[]): Decision | und
   const isPaid = type === 'run' || type === 'repair';
   return (
     waitForSettings(view) ??
+    unlessExposed(view, next) ??
     (isPaid ? waitForMoney(view) : undefined) ??
     // With no money a tournament ends by itself, with the best so far.
     (isPaid || type === 'evolve' ? waitForModel(view) : undefined) ??

@@ -19,6 +19,15 @@ const failure = z.object({
   retryAt: z.number(),
 });
 
+/** A workflow would hand a secret, or a right to write, to the item's unreviewed code. */
+const exposure = z.object({
+  why: z.string(),
+  notice: z.object({ topic: z.string(), text: z.string() }),
+  /** The attempt and the snapshot in which that was last seen. */
+  attemptId: z.string(),
+  readAt: z.number(),
+});
+
 /** What GitHub cannot tell us about one issue, or one person's pull request. */
 export const item = z.object({
   repository: z.object({ id: z.number(), name: z.string() }),
@@ -37,6 +46,7 @@ export const item = z.object({
 
   work: work.optional(),
   hold: hold.optional(),
+  exposure: exposure.optional(),
   /** By the type of action. Each waits by itself, so a refused push does not hold up a comment. */
   failures: z.record(z.string(), failure),
   /** Since when GitHub has not shown the item or its repository. */

@@ -27,6 +27,8 @@ export function reduce(item: Item, event: Event): Item {
     }
     case 'gave-up':
       return enqueue(gaveUp(item, event.then), event.comment);
+    case 'workflows-read':
+      return { ...item, exposure: event.exposure };
     case 'branch-taken':
       return { ...item, branch: event.freeBranch };
     case 'announced': {
@@ -150,7 +152,7 @@ function withoutWork(item: Item): Item {
     'announce',
   ]);
   const unconfirmedWrites = without(item.unconfirmedWrites, ['push', 'pull']);
-  return { ...item, work: undefined, failures, unconfirmedWrites };
+  return { ...item, work: undefined, exposure: undefined, failures, unconfirmedWrites };
 }
 
 function enqueue(item: Item, comment: Post | undefined): Item {

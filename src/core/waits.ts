@@ -29,6 +29,7 @@ export function expectsRelabelling(view: View): boolean {
   const needsAgent = item.work.stage === 'starting' || item.work.stage === 'running';
   return (
     !!waitForLabel(item.hold) ||
+    (!!item.exposure && !needsAgent) ||
     Object.values(item.failures).some(({ count }) => count > 1) ||
     (needsAgent && (!snapshot.subject.text || !hasIssueMoney(view)))
   );

@@ -1,5 +1,5 @@
 import { FAILED_LABEL } from '../core/course.js';
-import type { Action, ActionOf } from '../core/decision.js';
+import type { Action, ActionOf, Guarded } from '../core/decision.js';
 import { keyOf } from '../core/record.js';
 import { isHopeless } from '../github/writes.js';
 import { publisherFor } from '../publish/index.js';
@@ -7,6 +7,7 @@ import { deleteNote } from '../publish/note.js';
 import { send, showStatus } from '../publish/outbox.js';
 import { check } from './actions/check.js';
 import { evolve } from './actions/evolve.js';
+import { guardCi, recheckWorkflows } from './actions/guard-ci.js';
 import { push } from './actions/push.js';
 import { collect, repair, run } from './actions/run.js';
 import { removeWorkspace, type Context } from './context.js';
@@ -28,15 +29,27 @@ export const NEEDS_FRESH_SNAPSHOT: Action['type'][] = [
   'relabel',
 ];
 
+/** Spends no money on work that could not be pushed. */
+function guarded<Paid extends Guarded>(pay: (context: Context, action: Paid) => Promise<void>) {
+  return async (context: Context, action: Paid) => {
+    if ((await guardCi(context, action)).kind === 'clear') await pay(context, action);
+  };
+}
+
 const PERFORMERS: Performers = {
   begin: ({ services, item }) => services.store.setItem(keyOf(item), item),
   record: ({ emitUnsaved }, { event }) => emitUnsaved(event),
-  run,
-  repair,
+  run(context, action) {
+    // The status comment is owed from here on, and reading the workflows may take a first clone.
+    context.emitUnsaved({ type: 'work-began', ...action.assignment });
+    return guarded(run)(context, action);
+  },
+  repair: guarded(repair),
   collect,
   check,
-  evolve,
+  evolve: guarded(evolve),
   push,
+  'recheck-workflows': recheckWorkflows,
   announce: async (context, { work }) =>
     context.emitUnsaved(await publisherFor(context).announce(work)),
   post: (context, { comment }) => send(context, comment),

@@ -2,10 +2,10 @@ import type { Mirror } from '../../git/mirror.js';
 import { connectGitHub, type GitHubOptions } from '../../github/github.js';
 import { checkAccount, UNREACHABLE } from './account.js';
 import { failed, ok, skipped, some, type Finding } from './finding.js';
-import { checkGitAccess, checkLabels, checkSettingsFiles } from './repositories.js';
+import { checkGitAccess, checkLabels, checkSettingsFiles, checkWorkflows } from './repositories.js';
 import type { Needs } from './toolchain.js';
 
-const OF_EACH = ['Label', 'oompa.yml', 'Git access'];
+const OF_EACH = ['Label', 'oompa.yml', 'CI secrets', 'Git access'];
 export const GITHUB_CHECKS = ['Credentials', 'Repositories', ...OF_EACH];
 
 export interface GitHubVisit {
@@ -48,6 +48,7 @@ export async function checkGitHub({
   report(await checkLabels(repositories, options.label));
   const files = await checkSettingsFiles(repositories, options);
   report(files.findings);
+  report(await checkWorkflows(files.settings, github));
   report(
     mirror
       ? await checkGitAccess(repositories, github, options, mirror)

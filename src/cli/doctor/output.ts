@@ -10,7 +10,7 @@ const MARKS = {
   skipped: ['-', 'dim'],
 } as const;
 /** A line with a command or an address is left whole, so that it can be copied. */
-const TO_COPY = /^(?:Fix: )?(?:sudo|gh) |^Fix: .*https?:\/\//;
+const TO_COPY = /^(?:Fix: )?(?:sudo|gh) |^ci-secrets: |^Fix: .*https?:\/\//;
 
 export function findingLines(finding: Finding, look: Look): string[] {
   const [mark, color] = MARKS[finding.result];

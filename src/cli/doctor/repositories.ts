@@ -1,4 +1,5 @@
 import PQueue from 'p-queue';
+import type { RepositorySettings } from '../../core/settings.js';
 import type { Mirror } from '../../git/mirror.js';
 import { unlessMissing } from '../../github/connection.js';
 import type { GitHub, GitHubOptions } from '../../github/github.js';
@@ -6,8 +7,9 @@ import { query } from '../../github/graphql.js';
 import { routeOf, type Repository } from '../../github/repository.js';
 import { SETTINGS, settingsOf, type SettingsNode } from '../../github/settings-files.js';
 import { shellQuote } from '../../process/run.js';
-import { failed, ok, some, unlessAny, warning, type Finding } from './finding.js';
+import { failed, ok, skipped, some, unlessAny, warning, type Finding } from './finding.js';
 import { TELLING_FILES, type Needs } from './toolchain.js';
+import { CI_SECRETS, findingsOnWorkflows } from './workflows.js';
 
 const AT_ONCE = 8;
 const UNREADABLE = "Check Oompa's permissions for it, and try again.";
@@ -87,7 +89,12 @@ export async function checkSettingsFiles(
           return blob ? [[file, blob.text ?? '']] : [];
         }),
       );
-      return { repository: repository.fullName, files, reading: settingsOf(node, readSettings) };
+      return {
+        served: repository,
+        repository: repository.fullName,
+        files,
+        reading: settingsOf(node, readSettings),
+      };
     },
   );
   const needs = answers.map(({ repository, files, reading }): Needs => {
@@ -96,7 +103,32 @@ export async function checkSettingsFiles(
     problems.push(failed(check, `${repository}: ${reading.problem}`, fix));
     return { repository, files, setup: [], verify: [] };
   });
-  return { needs, findings: unlessAny(problems, check, 'Valid, or absent for the defaults') };
+  const valid = answers.flatMap(({ served, reading }) =>
+    'settings' in reading ? [[served, reading.settings] as const] : [],
+  );
+  return {
+    needs,
+    settings: new Map(valid),
+    findings: unlessAny(problems, check, 'Valid, or absent for the defaults'),
+  };
+}
+
+/** A repository whose settings are wrong is left out, since what it allows is not known. */
+export async function checkWorkflows(
+  settings: Map<Repository, RepositorySettings>,
+  github: GitHub,
+): Promise<Finding[]> {
+  if (settings.size === 0) return skipped([CI_SECRETS], 'valid settings');
+  const { answers, problems } = await askEach(
+    [...settings.keys()],
+    { check: CI_SECRETS, fix: UNREADABLE },
+    async (repository) => {
+      const own = settings.get(repository);
+      return own ? findingsOnWorkflows(repository, own, await github.self()) : [];
+    },
+  );
+  const text = "No workflow hands Oompa's code more than ci-secrets allows";
+  return unlessAny([...problems, ...answers.flat()], CI_SECRETS, text);
 }
 
 /** Fetching a ref that does not exist signs in as the worker does, and downloads nothing. */

@@ -4,6 +4,7 @@ import type { Pipeline } from '../../pipeline/pipeline.js';
 import { publisherFor } from '../../publish/index.js';
 import { codeBlock } from '../../text/inert.js';
 import type { Context } from '../context.js';
+import { guardCi } from './guard-ci.js';
 import { withPipeline } from './pipeline.js';
 
 const NEEDS_WORKFLOWS =
@@ -14,6 +15,9 @@ export function push(context: Context, { work }: ActionOf<'push'>): Promise<void
     const { start } = work;
     const rewound = !context.item.pull && (await trunkWithout(context, start.base));
     if (rewound) return replay(context, pipeline, work, { base: rewound, baseline: rewound });
+    const verdict = await guardCi(context, { type: 'push', work });
+    if (verdict.kind === 'exposed') return;
+    if (verdict.kind === 'outdated') return replay(context, pipeline, work, verdict.start);
     const pushed = await publisherFor(context).push(work);
     switch (pushed.kind) {
       case 'name-taken':

@@ -4,7 +4,7 @@ import { sameName, type Installation, type Permissions, type Role } from './worl
 
 export type Caller = { login: string } & (
   | { kind: 'anonymous' | 'rejected' | 'app' }
-  | { kind: 'person'; workflows: boolean }
+  | { kind: 'person'; workflows: boolean; fineGrained?: boolean }
   | {
       kind: 'installation';
       installation: Installation;
@@ -41,6 +41,9 @@ export function may(
   role: Role = 'read',
 ) {
   if (!canSee(caller, repository)) return false;
+  // A fine-grained token cannot be given the permission for checks.
+  const isFineGrained = caller.kind === 'person' && caller.fineGrained;
+  if (isFineGrained && repository.private && permission === 'checks:read') return false;
   if (caller.kind !== 'installation') return hasRole(repository, caller.login, role);
   const [name, level] = permission.split(':');
   const held = [caller.permissions, caller.installation.permissions];

@@ -4,7 +4,7 @@ export type Log = string | (() => Iterable<string>);
 
 export interface CheckOptions {
   name?: string;
-  /** As REST spells it: success, failure, timed_out. Without one, the run is in progress. */
+  /** As REST spells it: success, failure, cancelled. Without one, the run is in progress. */
   conclusion?: string;
   status?: string;
   /** Only runs of `github-actions`, the default, are jobs with logs. */
@@ -13,6 +13,38 @@ export interface CheckOptions {
   summary?: string;
   text?: string;
   log?: Log;
+  /** For how long after the job has ended its log gives 404. */
+  logDelayMs?: number;
+  /** A job's workflow, and the event that started it. */
+  workflow?: string;
+  event?: string;
+  annotations?: Annotation[];
+}
+
+export interface Annotation {
+  message: string;
+  level?: 'notice' | 'warning' | 'failure';
+  path?: string;
+  line?: number;
+}
+
+export interface Environment {
+  reviewers?: string[];
+  /** Who may deploy: protected branches, or those that match these patterns. By default, all. */
+  branches?: 'protected' | string[];
+  waitMinutes?: number;
+}
+
+/** Actions reports all three as cancelled. Only the annotation tells them apart. */
+export const TIMED_OUT = cancelled('The job has exceeded the maximum execution time of 10m0s');
+export const CANCELLED = cancelled('The run was canceled by @maintainer.');
+export const SUPERSEDED = cancelled(
+  'Canceling since a higher priority waiting request for ci-refs/pull/2/merge exists',
+);
+
+function cancelled(message: string) {
+  const annotations = [{ message }, { message: 'The operation was canceled.' }];
+  return { conclusion: 'cancelled', annotations };
 }
 
 export interface StatusOptions {
@@ -31,10 +63,11 @@ interface Reported {
 export type CheckRun = CheckOptions & Reported & { name: string; status: string; app: string };
 export type CommitStatus = StatusOptions & Reported & { context: string };
 
-/** One repository's CI results. A later report under the same name replaces the earlier one. */
+/** One repository's CI. A later status replaces its namesake, but every check run is kept. */
 export class Checks {
   readonly runs: CheckRun[] = [];
   readonly statuses: CommitStatus[] = [];
+  readonly environments: Record<string, Environment> = {};
   #world: World;
 
   constructor(world: World) {
@@ -45,9 +78,17 @@ export class Checks {
   run(oid: string, options: CheckOptions) {
     const { name = 'test', app = 'github-actions', conclusion } = options;
     const status = options.status ?? (conclusion ? 'completed' : 'in_progress');
-    const run: CheckRun = { ...options, ...this.#report(oid), name, app, status };
+    const run: CheckRun = {
+      workflow: 'CI',
+      event: 'pull_request',
+      ...options,
+      ...this.#report(oid),
+      name,
+      app,
+      status,
+    };
     const unfinished = this.runsOf(oid).find(
-      (each) => each.name === name && each.app === app && each.status !== 'completed',
+      (each) => identityOf(each) === identityOf(run) && each.status !== 'completed',
     );
     if (unfinished) return Object.assign(unfinished, run, { id: unfinished.id });
     this.runs.push(run);
@@ -61,7 +102,11 @@ export class Checks {
   }
 
   runsOf(oid: string) {
-    return latest(this.runs, oid, (run) => `${run.app}/${run.name}`);
+    return this.runs.filter((run) => run.oid === oid);
+  }
+
+  latestRunsOf(oid: string) {
+    return latest(this.runs, oid, identityOf);
   }
 
   statusesOf(oid: string) {
@@ -72,6 +117,9 @@ export class Checks {
     return { id: this.#world.nextLargeId(), oid, at: this.#world.clock.stamp() };
   }
 }
+
+const identityOf = ({ app, workflow, event, name }: CheckRun) =>
+  [app, workflow, event, name].join();
 
 function latest<T extends Reported>(reports: T[], oid: string, nameOf: (report: T) => string) {
   const ofCommit = reports.filter((report) => report.oid === oid);

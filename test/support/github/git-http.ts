@@ -1,28 +1,14 @@
 import { spawn } from 'node:child_process';
-import fs from 'node:fs';
-import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { canSee, may, type Caller } from './access.js';
 import { gitEnvironment } from './bare.js';
 import type { Exchange, Incoming, Reply } from './http.js';
+import { hookFor, rejectionByHook, rejectionByQueue, type Rejection } from './push-rules.js';
 import type { Repository } from './repository.js';
 import type { World } from './world.js';
 
 const gitPath = /^\/([^/]+)\/([^/]+?)(?:\.git)?\/(info\/refs|git-upload-pack|git-receive-pack)$/;
-
-// Only a hook can see pushed commits while they can still be turned away.
-const workflowHook = `#!/bin/sh
-while read -r old new ref; do
-  case $new in *[!0]*) ;; *) continue ;; esac
-  file=$(git log --format= --name-only --full-history -c "$new" --not --all -- .github/workflows | grep -m 1 .)
-  if [ -n "$file" ]; then echo "<workflow>$file</workflow>"; exit 1; fi
-done
-`;
-
-export function installWorkflowHook(world: World) {
-  fs.writeFileSync(path.join(world.directory, 'pre-receive'), workflowHook, { mode: 0o755 });
-}
 
 /** Version 2 of the protocol opens with these and no refs, so they are the same everywhere. */
 let capabilities: Buffer | undefined;
@@ -50,6 +36,7 @@ export function gitExchange(world: World, incoming: Incoming): Exchange | undefi
 
   async function perform(caller: Caller): Promise<Reply> {
     const repository = world.repository(owner, name);
+    if (isTooNew(world, caller)) return refusal(404, 'Repository not found.');
     const denied = deny(caller, repository, pushing);
     if (denied) return denied;
     const protocol = `${incoming.headers['git-protocol'] ?? ''}`;
@@ -70,6 +57,16 @@ export function gitExchange(world: World, incoming: Incoming): Exchange | undefi
   }
 
   return { kind: 'git', route, writes, perform };
+}
+
+const requestsBy = new WeakMap<Caller, number>();
+
+/** A new token takes a moment to reach git's servers. It is counted in requests, for any clock. */
+function isTooNew({ settings: { tokenLag = 0 } }: World, caller: Caller) {
+  if (caller.kind !== 'installation') return false;
+  const earlier = requestsBy.get(caller) ?? 0;
+  requestsBy.set(caller, earlier < tokenLag ? earlier + 1 : Infinity);
+  return earlier < tokenLag;
 }
 
 function deny(caller: Caller, repository: Repository | undefined, pushing: boolean) {
@@ -102,25 +99,29 @@ function serve(args: string[], protocol: string, input: Buffer) {
 
 /** Synchronous, so that no person's action falls between the push and its bookkeeping. */
 function receive(repository: Repository, caller: Caller, body: Buffer) {
-  const { bare, world } = repository;
+  const { bare } = repository;
   const refs = pushedRefs(body);
+  const queued = rejectionByQueue(repository, refs);
+  if (queued) return rejected(refs, queued);
+
   const before = refs.map((ref) => bare.ref(ref));
-  const person = caller.kind === 'person';
-  const trusted = person ? caller.workflows : may(caller, repository, 'workflows:write');
-  const hooks = trusted ? [] : ['-c', `core.hooksPath=${world.directory}`];
-  const { stdout } = bare.run([...hooks, 'receive-pack', '--stateless-rpc', bare.directory], body);
+  const { options, env } = hookFor(repository, caller);
+  const { stdout } = bare.run(
+    [...options, 'receive-pack', '--stateless-rpc', bare.directory],
+    body,
+    env,
+  );
   refs.forEach((ref, at) =>
     repository.noteUpdate(caller.login, ref, before[at], { sameSecond: true }),
   );
+  const rejection = rejectionByHook(stdout.toString(), caller, refs[0]);
+  return rejection ? rejected(refs, rejection) : stdout;
+}
 
-  const file = /<workflow>(.*)<\/workflow>/.exec(stdout.toString())?.[1];
-  if (!file) return stdout;
-  const [holder, lack] = person
-    ? ['Personal Access Token', '`workflow` scope']
-    : ['GitHub App', '`workflows` permission'];
-  const reason = `refusing to allow a ${holder} to create or update workflow \`${file}\` without ${lack}`;
+function rejected(refs: string[], { reason, remote }: Rejection) {
   const report = ['unpack ok\n', ...refs.map((ref) => `ng ${ref} ${reason}\n`)].map(packet);
-  return Buffer.from(`${packet(`\x01${report.join('')}0000`)}0000`);
+  const words = remote ? packet(`\x02${remote}`) : '';
+  return Buffer.from(`${words}${packet(`\x01${report.join('')}0000`)}0000`);
 }
 
 /** A push opens with one packet per ref: old id, new id, name. */

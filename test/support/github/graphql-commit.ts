@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { demand } from './access.js';
 import { combinedState, type CheckRun, type CommitStatus } from './checks.js';
 import { connection, type Asker, type Paging } from './graphql-view.js';
@@ -20,7 +21,20 @@ export function objectView(asker: Asker, repository: Repository, expression: str
   if (!object) return null;
   const { oid, type, content } = object;
   if (type === 'commit') return commitView(asker, repository, oid);
-  if (type !== 'blob') return { __typename: type === 'tree' ? 'Tree' : 'Tag', oid };
+  if (type === 'tag') return { __typename: 'Tag', oid };
+  if (type === 'tree') {
+    const entries = () =>
+      repository.bare
+        .git(['ls-tree', '-z', '--name-only', oid])
+        .split('\0')
+        .filter(Boolean)
+        .map((name) => ({
+          name,
+          object: () =>
+            objectView(asker, repository, `${commit}:${posix.join(path.join(':'), name)}`),
+        }));
+    return { __typename: 'Tree', oid, entries };
+  }
   const isBinary = content.subarray(0, 8000).includes(0);
   return {
     __typename: 'Blob',
@@ -38,7 +52,7 @@ export const commitView = (asker: Asker, repository: Repository, oid: string) =>
   statusCheckRollup: () => rollupView(asker, repository, oid),
 });
 
-/** Null until some check or status has been reported. */
+/** Null until some check or status has been reported. It lists replaced runs too. */
 export function rollupView(asker: Asker, repository: Repository, oid: string) {
   const runs = repository.checks.runsOf(oid);
   const statuses = repository.checks.statusesOf(oid);
@@ -47,7 +61,7 @@ export function rollupView(asker: Asker, repository: Repository, oid: string) {
   if (statuses.length > 0) demand(asker.caller, repository, 'statuses:read');
   const states = statuses.map(({ state }) => state);
   const view = (each: CheckRun | CommitStatus) =>
-    'context' in each ? statusView(each) : checkRunView(repository, each);
+    'context' in each ? statusView(each) : checkRunView(asker, repository, each);
   return {
     __typename: 'StatusCheckRollup',
     id: `${repository.nodeId}_rollup_${oid}`,
@@ -69,7 +83,7 @@ const tally = (states: string[]) =>
     count: states.filter((each) => each === state).length,
   }));
 
-const checkRunView = (repository: Repository, run: CheckRun) => ({
+const checkRunView = (asker: Asker, repository: Repository, run: CheckRun) => ({
   __typename: 'CheckRun',
   id: `CR_${run.id}`,
   databaseId: run.id,
@@ -82,7 +96,23 @@ const checkRunView = (repository: Repository, run: CheckRun) => ({
   title: run.title ?? null,
   summary: run.summary ?? null,
   text: run.text ?? null,
-  checkSuite: { app: { slug: run.app } },
+  annotations: (paging: Paging) =>
+    connection(asker, paging, run.annotations ?? [], (annotation) => ({
+      message: annotation.message,
+      annotationLevel: (annotation.level ?? 'failure').toUpperCase(),
+      path: annotation.path ?? '.github',
+      location: { start: { line: annotation.line ?? 1 }, end: { line: annotation.line ?? 1 } },
+    })),
+  checkSuite: {
+    app: { slug: run.app },
+    workflowRun() {
+      if (run.app !== 'github-actions') return null;
+      demand(asker.caller, repository, 'actions:read');
+      const workflows = repository.checks.runs.map(({ workflow }) => workflow);
+      const workflow = { name: run.workflow, databaseId: workflows.indexOf(run.workflow) + 1 };
+      return { event: run.event, workflow };
+    },
+  },
 });
 
 const statusView = (status: CommitStatus) => ({

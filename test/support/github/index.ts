@@ -23,8 +23,8 @@ import { rmSync } from 'node:fs';
 import { tempDirectory } from '../temp.js';
 import { appKey, Credentials } from './credentials.js';
 import { Faults, type LoggedRequest } from './faults.js';
-import { installWorkflowHook } from './git-http.js';
 import { LogStore } from './log-store.js';
+import { installHook } from './push-rules.js';
 import { RateLimits } from './rate-limits.js';
 import { Repository, type RepositoryOptions } from './repository.js';
 import { gitHubListener, listen } from './server.js';
@@ -45,7 +45,7 @@ export async function startGitHub(options: Options = {}) {
   const faults = new Faults();
   const requests: LoggedRequest[] = [];
   const services = { world, credentials, logs, limits: new RateLimits(world) };
-  installWorkflowHook(world);
+  installHook(world);
   const api = await listen(gitHubListener(services, faults, requests));
   const logOrigin = await listen(logs.serve);
   world.url = api.url;
@@ -76,8 +76,13 @@ export async function startGitHub(options: Options = {}) {
     addUser: (login: string, role: Role = 'none') => Object.assign(world.account(login), { role }),
     deleteUser: (login: string) => void (world.account(login).deleted = true),
 
-    personalToken: (login: string, { workflows = false } = {}) =>
-      credentials.issue({ kind: 'person', login: world.account(login).login, workflows }),
+    personalToken: (login: string, { workflows = false, fineGrained = false } = {}) =>
+      credentials.issue({
+        kind: 'person',
+        login: world.account(login).login,
+        workflows,
+        fineGrained,
+      }),
     /** A token such as the App would mint, for tests that need no App client. */
     installationToken(owner: string) {
       const installation = world.installation(owner);

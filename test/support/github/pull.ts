@@ -35,6 +35,8 @@ export class Pull extends Conversation {
   draft: boolean;
   /** Set it to play the time in which GitHub is still working out `mergeable`. */
   mergeableUnknown = false;
+  /** Set it to play the time after a push in which `mergeable` keeps an old value. */
+  staleMergeable?: string;
   /** Set it to put it in the merge queue. Nothing promises that this moves `updatedAt`. */
   inMergeQueue = false;
   #from: Repository;
@@ -58,6 +60,7 @@ export class Pull extends Conversation {
   }
 
   get mergeable() {
+    if (this.staleMergeable) return this.staleMergeable;
     const base = this.repository.tip(this.base);
     if (this.mergeableUnknown || this.state !== 'open' || !base) return 'UNKNOWN';
     return this.repository.bare.canMerge(base, this.headOid) ? 'MERGEABLE' : 'CONFLICTING';

@@ -49,6 +49,8 @@ export class Repository {
   readonly pulls: Pull[] = [];
   name = '';
   archived = false;
+  /** Whether a push is refused if any of its commits adds an AWS key. */
+  pushProtection = false;
   installed = false;
   #world: World;
   #roles = new Map<string, Role>();

@@ -2,6 +2,7 @@ import { combinedState, type CheckRun, type CommitStatus } from './checks.js';
 import { notFound } from './http.js';
 import type { Repository } from './repository.js';
 import { page, repositoryOf, type Call, type Routes } from './rest-call.js';
+import { environmentRoutes } from './rest-environments.js';
 import { apiUrl, appShape, repositoryShape } from './rest-shapes.js';
 
 export const detailsUrl = (repository: Repository, run: CheckRun) =>
@@ -16,7 +17,13 @@ function checkRunShape(repository: Repository, run: CheckRun) {
     details_url: detailsUrl(repository, run),
     started_at: run.at,
     completed_at: status === 'completed' ? run.at : null,
-    output: { title, summary, text, annotations_count: 0, annotations_url: `${url}/annotations` },
+    output: {
+      title,
+      summary,
+      text,
+      annotations_count: run.annotations?.length ?? 0,
+      annotations_url: `${url}/annotations`,
+    },
     app: appShape(repository.world, run.app),
     ...{ external_id: null, check_suite: null, pull_requests: [] },
   };
@@ -45,10 +52,7 @@ function commitOf(call: Call, permission: string) {
 function listCheckRuns(call: Call) {
   const { repository, sha } = commitOf(call, 'checks:read');
   const { checks } = repository;
-  const runs =
-    call.params.filter === 'all'
-      ? checks.runs.filter(({ oid }) => oid === sha)
-      : checks.runsOf(sha);
+  const runs = call.params.filter === 'all' ? checks.runsOf(sha) : checks.latestRunsOf(sha);
   const wrap = (check_runs: unknown[]) => ({ total_count: runs.length, check_runs });
   return page(call, runs, (run) => checkRunShape(repository, run), wrap);
 }
@@ -74,10 +78,12 @@ function redirectToLog(call: Call) {
     ({ id, app }) => `${id}` === call.params.job_id && app === 'github-actions',
   );
   if (job?.log === undefined) throw notFound();
+  if (call.world.clock.now() < Date.parse(job.at) + (job.logDelayMs ?? 0)) throw notFound();
   return { status: 302, headers: { location: call.logs.link(job.log) } };
 }
 
 export const checkRoutes: Routes = {
+  ...environmentRoutes,
   'GET /repos/{owner}/{repo}/commits/{ref}/check-runs': {
     query: ['filter'],
     handle: listCheckRuns,

@@ -40,6 +40,8 @@ export interface Settings {
   /** Whether `totalCount` includes what the lag still hides. */
   countsAhead: boolean;
   latencyMs: number;
+  /** How many of a new installation token's first git requests get "not found". */
+  tokenLag?: number;
   drafts: boolean;
   /** By default the App belongs to the first account that installed it. */
   appOwner?: string;

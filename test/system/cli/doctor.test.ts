@@ -36,13 +36,30 @@ test('a sound installation passes, with one model call and nothing left behind',
 
   expect(marked('✓', stdout)).toEqual([
     ...['Settings', 'Git', 'Credentials', 'Installation', 'Permissions', 'Repositories', 'Label'],
-    ...['oompa.yml', 'Git access', 'Claude Code', 'Toolchain', 'Model'],
+    ...['oompa.yml', 'CI secrets', 'Git access', 'Claude Code', 'Toolchain', 'Model'],
   ]);
   expect(marked('!', stdout)).toEqual(['Sandbox']);
   expect(stdout).toContain('The sandbox has git, node');
   expect(code).toBe(0);
   expect(model.requests).toHaveLength(1);
   expect(readdirSync(home)).toEqual([]);
+});
+
+test('a workflow that would stop the work comes with the line to add, and what is unknown with a warning', async () => {
+  const job = { 'runs-on': 'self-hosted', env: { KEY: '${{ secrets.DEPLOY_KEY }}' } };
+  const jobs = { test: { ...job, steps: [{ uses: 'actions/checkout@v4' }] } };
+  const repo = labelledRepository('acme/widgets', {
+    '.github/workflows/ci.yml': JSON.stringify({ on: 'push', jobs }),
+  });
+
+  const stopped = await doctor();
+  expect(marked('✗', stopped.stdout)).toEqual(['CI secrets']);
+  expect(stopped.stdout).toMatch(/workflows\/ci\.yml[^]*^ +ci-secrets: \[DEPLOY_KEY\]$/m);
+
+  repo.commit('maintainer', { files: { '.github/oompa.yml': 'ci-secrets: [DEPLOY_KEY]' } });
+  const { code, stdout } = await doctor();
+  expect(stdout).toMatch(/! CI secrets[^]*`permissions:`[^]*! CI secrets[^]*self-hosted/);
+  expect(code).toBe(0);
 });
 
 test('many faults are all reported at once, each with its fix', async () => {
