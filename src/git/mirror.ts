@@ -9,7 +9,8 @@ import { readProject, type Project } from './project.js';
 
 export interface Address {
   url: string;
-  token(): Promise<string>;
+  /** With none, git asks as anyone would. */
+  token?(): Promise<string>;
 }
 
 /** A branch to move. No `from` means that it must not exist yet, and no `to` deletes it. */
@@ -33,6 +34,18 @@ const CONFIG = {
   'http.lowSpeedLimit': '1',
   'http.lowSpeedTime': '120',
 };
+
+/** For an address that a repository's files name. It must not lead to ssh, or to this host's files. */
+const HTTP_ONLY = {
+  'protocol.allow': 'never',
+  'protocol.https.allow': 'always',
+  'protocol.http.allow': 'always',
+};
+
+function signedIn(url: string, token: string): Record<string, string> {
+  const credential = Buffer.from(`x-access-token:${token}`).toString('base64');
+  return { [`http.${url}.extraHeader`]: `Authorization: Basic ${credential}` };
+}
 
 export function authorEnv({ name, email }: Author): Record<string, string> {
   return {
@@ -174,10 +187,9 @@ export class Mirror {
   }
 
   private async online(remote: Address, args: string[]) {
-    const credential = Buffer.from(`x-access-token:${await remote.token()}`).toString('base64');
-    const header = { [`http.${remote.url}.extraHeader`]: `Authorization: Basic ${credential}` };
+    const access = remote.token ? signedIn(remote.url, await remote.token()) : HTTP_ONLY;
     return this.git.attempt(args, {
-      env: configEnv({ ...CONFIG, ...header }),
+      env: configEnv({ ...CONFIG, ...access }),
       timeoutMs: NETWORK_TIMEOUT_MS,
       signal: this.signal,
     });

@@ -512,6 +512,7 @@ describe('git', () => {
   });
 
   test('an expired token cannot fetch', async () => {
+    repo.private = true;
     github.advance(3_600_000);
     await expect(clone()).rejects.toThrow('Authentication failed');
   });

@@ -21,7 +21,7 @@ const refusal = (status: number, body: string, headers = {}): Reply => ({
   headers: { 'content-type': 'text/plain', ...headers },
 });
 
-/** Git's smart HTTP. Unlike GitHub it always wants a token, so a test notices a missing one. */
+/** Git's smart HTTP. Anyone may fetch a public repository. */
 export function gitExchange(world: World, incoming: Incoming): Exchange | undefined {
   const [, owner, name, action] = gitPath.exec(incoming.url.pathname) ?? [];
   if (!action) return undefined;
@@ -70,6 +70,7 @@ function isTooNew({ settings: { tokenLag = 0 } }: World, caller: Caller) {
 }
 
 function deny(caller: Caller, repository: Repository | undefined, pushing: boolean) {
+  if (caller.kind === 'anonymous' && repository?.private === false && !pushing) return undefined;
   if (caller.kind !== 'installation' && caller.kind !== 'person') {
     const challenge = { 'www-authenticate': 'Basic realm="GitHub"' };
     return refusal(401, 'Invalid username or token.', challenge);
