@@ -6,7 +6,16 @@ import type { Item } from './record.js';
 import { STOP } from './settings.js';
 import type { Snapshot } from './snapshot.js';
 import { ENDED } from './status.js';
-import { commandId, commentOn, hasPosted, keyFor, mayPost, requests, type View } from './view.js';
+import {
+  commandId,
+  commentOn,
+  hasPosted,
+  isUnlabelledPull,
+  keyFor,
+  mayPost,
+  requests,
+  type View,
+} from './view.js';
 import { expectsRelabelling, labelAgain, waitForLabel } from './waits.js';
 
 export const FAILED_LABEL = 'ai-failed';
@@ -105,6 +114,11 @@ function outcomeOf(view: View): string | undefined {
     return 'Its pull request was closed.';
   }
   const implementing = !pushed && (item.phase === 'queued' || item.phase === 'implementing');
-  const withdrawn = implementing && !snapshot.labelled && !expectsRelabelling(view);
+  const ownPull = isUnlabelledPull(snapshot) && item.work?.stage !== 'reporting';
+  // With the label on, the event that says who applied it may only be unlisted or unread.
+  const isOn = subject.labels.includes(view.label.toLowerCase());
+  const unsure = isOn && (snapshot.unread ?? (ownPull && snapshot.lagging));
+  const withdrawn =
+    (ownPull || (implementing && !snapshot.labelled)) && !unsure && !expectsRelabelling(view);
   return withdrawn ? 'Stopped: the label was taken off.' : undefined;
 }

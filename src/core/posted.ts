@@ -21,3 +21,15 @@ export const post = posted.extend({
 
 export type Posted = z.infer<typeof posted>;
 export type Post = z.infer<typeof post>;
+
+/** How Oompa begins when it will not implement an issue yet. These are on GitHub, so they stay. */
+export const OPENINGS = {
+  question: 'I have a question',
+  declined: 'I think this should not be done as it stands',
+};
+
+/** Whether a comment of Oompa's asks something, so that "OK" or 👍 is an answer to it. */
+export function isQuestion(text: string): boolean {
+  if (text.includes(`${OPENINGS.declined}:`)) return false;
+  return text.includes(`${OPENINGS.question}:`) || /[?？](?:\s|$)/.test(text);
+}

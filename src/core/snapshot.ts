@@ -27,8 +27,10 @@ export interface Snapshot {
   evolveLabelled: boolean;
   /** Whether a pull request for this issue has been closed since the attempt began. */
   closedSinceAttempt: boolean;
-  /** Other people's open pull requests that will close the issue. */
+  /** Trusted people's open pull requests that will close the issue. */
   competingPulls: number[];
+  /** Anyone else's. They hold nothing up. */
+  strangersPulls: number[];
   /** The first name for this issue's branch that nobody has used. */
   freeBranch: string;
   /** What Oompa has posted, or left in the note. */
@@ -39,9 +41,18 @@ export interface Snapshot {
   note?: Note;
   /** Whether GitHub's lists are visibly behind its writes. */
   lagging: boolean;
+  /** Set if only the newest comments could be read. What was asked and answered is then unknown. */
+  unread?: Unread;
   /** Equals the poll's fingerprint for as long as nothing changes. */
   fingerprint: string;
 }
+
+/** How much is read of each of an item's lists: comments, reviews, threads and label events. */
+export const MAX_LIST_ENTRIES = 5000;
+export const MAX_LIST_CHARACTERS = 20_000_000;
+
+/** A list is past those limits, or the item has used its share of GitHub's for the hour. */
+export type Unread = 'too-long' | 'too-busy';
 
 export type Reading =
   | { kind: 'found'; snapshot: Snapshot }
@@ -62,6 +73,8 @@ export interface Subject {
   labels: string[];
   /** Missing if no trusted person has vouched for it as it stands. */
   text?: { title: string; body: string };
+  /** Whether it changed later than all that its lists show, so that they may lag. */
+  changedUnseen: boolean;
   /** An issue's conversation. A pull request's is in `Pull`. */
   comments: Comment[];
 }
@@ -70,6 +83,7 @@ export interface Pull {
   number: number;
   nodeId: string;
   state: 'open' | 'closed' | 'merged';
+  createdAt: number;
   updatedAt: number;
   branch: string;
   head: string;
@@ -97,18 +111,24 @@ export interface Comment {
   url: string;
   at: number;
   commands: string[];
-  /** False for an approval, a bare `/lgtm`, or a thread that was resolved before we spoke in it. */
+  /** False for thanks, an approval, a dismissed review, or a thread resolved before we spoke in it. */
   wantsAnswer: boolean;
+  /** Whether it is a part of a review that still stands. */
+  unresolved?: boolean;
   /** The review that it is the body or a part of. */
   review?: string;
   thread?: Thread;
 }
 
 export interface Thread {
+  id: string;
   /** The id that a reply must name: that of the first comment. */
   replyTo: number;
   path: string;
-  line: number | null;
+  /** The first and the last line. Missing for a comment on a whole file. */
+  lines?: [number, number];
+  /** Whether the code has changed since. `lines` and `hunk` are then as they were. */
+  outdated: boolean;
   hunk: string;
   earlier: { author: string; body: string }[];
 }

@@ -1,3 +1,4 @@
+import { paragraphs } from '../text/paragraphs.js';
 import type { Wait } from './decision.js';
 import { marked } from './marker.js';
 import { handsOff, keyFor, mayPost, type View } from './view.js';
@@ -10,7 +11,10 @@ export function statusOwed(view: View, wait: Wait | undefined): string | undefin
   const { item, snapshot } = view;
   if (!mayPost(snapshot) || !(item.status ?? snapshot.status)) return undefined;
   const key = keyFor(item, item.phase === 'done' ? ENDED : 'status');
-  const body = marked({ key, answers: [] }, `🤖 ${statusText(view, wait)}`);
+  const body = marked(
+    { key, answers: [] },
+    paragraphs(`🤖 ${statusText(view, wait)}`, othersText(view)),
+  );
   return body === (item.status?.body ?? snapshot.status?.body) ? undefined : body;
 }
 
@@ -22,4 +26,13 @@ function statusText({ item, snapshot }: View, wait: Wait | undefined): string {
   if (wait) return `Waiting, on ${which}: ${wait.why}.`;
   const handoff = `I cannot push to its branch, so my commits and replies wait for \`oompa adopt ${item.number}\`.`;
   return `I am looking after ${which}, and will answer reviews.${handsOff(snapshot) ? ` ${handoff}` : ''}`;
+}
+
+const MAX_OTHERS = 5;
+
+function othersText({ item, snapshot: { strangersPulls } }: View): string | undefined {
+  if (item.phase === 'done' || strangersPulls.length === 0) return undefined;
+  const shown = strangersPulls.slice(0, MAX_OTHERS).map((number) => `#${number}`);
+  const more = strangersPulls.length > MAX_OTHERS ? ' and more' : '';
+  return `Also open for this issue, from outside the project: ${shown.join(', ')}${more}. To leave it to them, say \`/oompa stop\`.`;
 }

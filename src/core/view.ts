@@ -25,6 +25,9 @@ export interface View extends Known {
   paused: { model: boolean; disk: boolean };
 }
 
+/** The topic of the entry that lists the issue's comments that its implementation was given. */
+export const BRIEFED = 'briefed';
+
 export const keyFor = ({ attempt }: Item, topic: string) => `${attempt.id}:${topic}`;
 
 /** From both: people can delete a comment on GitHub, and the state file can be lost. */
@@ -94,3 +97,7 @@ export const issueLeft = ({ snapshot, item }: Known) =>
 
 /** The branch that the work is to be merged into. */
 export const baseBranchOf = ({ pull, trunk }: Snapshot) => pull?.baseBranch ?? trunk.branch;
+
+/** A person's pull request is Oompa's to touch only while it has the label. */
+export const isUnlabelledPull = ({ subject, labelled }: Snapshot) =>
+  subject.kind === 'pull' && !labelled;

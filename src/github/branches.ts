@@ -61,8 +61,10 @@ export async function readNames(
   for (let tried = 0; names && tried < MAX_NAMES;) {
     const batch: NamesNode = names;
     pulls.push(...BATCH.flatMap((slot) => batch[`pulls${slot}`]?.nodes ?? []));
+    // Anyone can give a branch in their own fork such a name.
     const taken = BATCH.findLast(
-      (slot) => batch[`ref${slot}`] ?? batch[`pulls${slot}`]?.nodes.length,
+      (slot) =>
+        batch[`ref${slot}`] ?? batch[`pulls${slot}`]?.nodes.some((pull) => !pull.isCrossRepository),
     );
     if (taken !== BATCH.length) return { pulls, free: branchName(issue, tried + (taken ?? 0) + 1) };
     tried += BATCH.length;

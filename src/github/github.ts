@@ -1,13 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import type { TaskNames } from '../core/settings.js';
-import { Listener } from './comments.js';
 import { Discovery, type DiscoveryOptions } from './discovery.js';
+import { ItemReader } from './item-reader.js';
 import { readJobLog } from './job-log.js';
 import { issuesWithPulls, poll, type PollQuestion } from './poll.js';
-import { readItem, type ItemQuestion } from './read-item.js';
+import type { ItemQuestion } from './read-item.js';
 import type { Repository } from './repository.js';
 import type { ReadSettings, SettingsReading } from './settings-files.js';
-import { Trust } from './trust.js';
 import { readRecent } from './watch.js';
 import {
   acknowledge,
@@ -31,12 +30,12 @@ export type GitHub = ReturnType<typeof connectGitHub>;
 
 export function connectGitHub(options: GitHubOptions) {
   const discovery = new Discovery(options);
-  const trust = new Trust(options.trust, options.now);
   const parsed = new LRUCache<string, SettingsReading>({
     max: 200,
     memoMethod: (files) => options.readSettings(JSON.parse(files) as Parameters<ReadSettings>[0]),
   });
   const readSettings: ReadSettings = (files) => parsed.memo(JSON.stringify(files));
+  const items = new ItemReader({ ...options, readSettings });
 
   return {
     self: () => discovery.self(),
@@ -55,21 +54,13 @@ export function connectGitHub(options: GitHubOptions) {
         : [],
     issuesWithPulls: async (repository: Repository) =>
       issuesWithPulls(repository, await discovery.self()),
-    async readItem(
+    readItem: async (
       repository: Repository,
       number: number,
       known?: ItemQuestion['known'],
       mayPost = false,
-    ) {
-      const listener = new Listener(
-        await discovery.self(),
-        (actor) => trust.allows(repository, actor),
-        options.tasks,
-      );
-      const label = options.label.toLowerCase();
-      const now = options.now();
-      return readItem({ repository, number, known, mayPost, label, listener, readSettings, now });
-    },
+    ) => items.read({ repository, number, known, mayPost, self: await discovery.self() }),
+    mayRead: (repository: Repository, number: number) => items.mayRead(repository, number),
     gitToken: (repository: Repository) => repository.connection.gitToken(repository.id),
     comment,
     editComment,

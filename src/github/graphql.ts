@@ -5,6 +5,13 @@ export interface Page<Node> {
   pageInfo: { hasNextPage: boolean; endCursor: string | null };
 }
 
+/** The end of a list, or a stretch before that. */
+export interface Tail<Node> {
+  totalCount: number;
+  nodes: (Node | null)[];
+  pageInfo: { hasPreviousPage: boolean; startCursor: string | null };
+}
+
 /** A list that hangs off a node, declared once for its first page and for the rest. */
 export interface List {
   /** The type of the node. */
@@ -14,6 +21,8 @@ export interface List {
   filter?: string;
   size?: number;
   select: string;
+  /** Its `totalCount` takes no notice of `filter`. */
+  uncounted?: boolean;
 }
 
 interface Failure {
@@ -56,6 +65,30 @@ export function firstPage({ field, filter = '', size = 100, select }: List, afte
   return `${field}(first: ${size} ${filter} ${after}) {
     nodes { ${select} } pageInfo { hasNextPage endCursor }
   }`;
+}
+
+export function lastPage({ field, filter = '', size = 100, select }: List, before = ''): string {
+  return `${field}(last: ${size} ${filter} ${before}) {
+    totalCount nodes { ${select} } pageInfo { hasPreviousPage startCursor }
+  }`;
+}
+
+export async function pageBefore<Node>(
+  connection: Connection,
+  list: List,
+  id: string,
+  before: string | null,
+): Promise<Tail<Node>> {
+  const page = lastPage({ ...list, size: 100 }, 'before: $before');
+  const text = `query Earlier($id: ID!, $before: String) {
+    node(id: $id) { ... on ${list.on} { page: ${page} } }
+  }`;
+  const { node } = await query<{ node: { page: Tail<Node> } | null }>(connection, text, {
+    id,
+    before,
+  });
+  if (!node) throw new Error(`GitHub lost sight of a list of ${list.field} while it was read`);
+  return node.page;
 }
 
 /** Reads a list to its end, or until it has `enough`. A larger query may have brought a page. */

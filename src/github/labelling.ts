@@ -1,5 +1,5 @@
-import type { Listener } from './comments.js';
 import type { List } from './graphql.js';
+import type { Listener } from './listener.js';
 import { ACTOR, isSelf, type Actor } from './trust.js';
 
 export interface EventNode {
@@ -28,6 +28,7 @@ export const events = (on: string): List => ({
   on,
   field: 'timelineItems',
   filter: 'itemTypes: [LABELED_EVENT, UNLABELED_EVENT, RENAMED_TITLE_EVENT]',
+  uncounted: true,
   select: `__typename
     ... on LabeledEvent { ${EVENT} label { name } }
     ... on UnlabeledEvent { ${EVENT} label { name } }

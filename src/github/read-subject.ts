@@ -1,7 +1,7 @@
 import { adoptedBranch, NOTE_FILE, noteBranch } from '../core/note.js';
 import { PULL_STUB, pullsFrom, selectNames, type NamesNode, type PullStub } from './branches.js';
 import { conversation, type CommentNode } from './comments.js';
-import { firstPage, query, type List, type Page } from './graphql.js';
+import { firstPage, lastPage, query, type List, type Page, type Tail } from './graphql.js';
 import { edits, events, type EditNode, type EventNode, type LastEdit } from './labelling.js';
 import type { Repository } from './repository.js';
 import { SETTINGS, type SettingsNode } from './settings-files.js';
@@ -19,8 +19,8 @@ interface Common extends LastEdit {
 
 export interface IssueNode extends Common {
   __typename: 'Issue';
-  comments: Page<CommentNode>;
-  timelineItems: Page<EventNode>;
+  comments: Tail<CommentNode>;
+  timelineItems: Tail<EventNode>;
   maybeClosers: Page<PullStub & { repository: { id: string } }> | null;
 }
 
@@ -60,7 +60,7 @@ export async function readSubject(repository: Repository, number: number): Promi
       ... on PullRequest { ${common('PullRequest')} ${PULL_STUB} }
       ... on Issue {
         ${common('Issue')}
-        ${firstPage(conversation('Issue'))} ${firstPage(events('Issue'))}
+        ${lastPage(conversation('Issue'))} ${lastPage(events('Issue'))}
         maybeClosers: ${firstPage(CLOSERS)}
       }
     }

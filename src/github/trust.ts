@@ -6,8 +6,6 @@ import { routeOf, type Repository, type Self } from './repository.js';
 export type Actor = { __typename: string; login: string } | null;
 export const ACTOR = '{ __typename login }';
 
-export type Trusts = (actor: Actor) => Promise<boolean>;
-
 const REMEMBERED_MS = 60_000;
 
 export const isBot = (actor: Actor) => actor?.__typename === 'Bot';
@@ -16,11 +14,25 @@ export function isSelf(actor: Actor, self: Self): boolean {
   return actor?.login === self.login && isBot(actor) === self.bot;
 }
 
+/** GitHub shows its reviewer as "Copilot" on pages and in REST, and under this name in GraphQL. */
+const COPILOT_REVIEWER = 'copilot-pull-request-reviewer';
+export const COPILOT = 'copilot';
+
+/** For a comment, since there may be thousands by strangers. */
+export interface Rationing {
+  writtenAt: number;
+  /** Whether GitHub may be asked once more. If not, the answer is no, for now. */
+  mayAsk: (kind: 'first' | 'again') => boolean;
+}
+
+interface Answer {
+  at: number;
+  writes: Promise<boolean>;
+}
+
 /** Says who may steer: people with write access, and whoever the host has named. */
 export class Trust {
-  private readonly answers = new LRUCache<string, { at: number; writes: Promise<boolean> }>({
-    max: 5000,
-  });
+  private readonly answers = new LRUCache<string, Answer>({ max: 20_000 });
 
   constructor(
     private readonly named: string[],
@@ -28,21 +40,38 @@ export class Trust {
   ) {}
 
   /** Throws if GitHub cannot say, which is neither a yes nor a no. */
-  async allows(repository: Repository, actor: Actor): Promise<boolean> {
+  async allows(
+    repository: Repository,
+    actor: Actor,
+    { bots, rationing }: { bots: string[]; rationing?: Rationing },
+  ): Promise<boolean> {
     if (!actor) return false;
     const login = actor.login.toLowerCase();
-    // A bot may have the same name as a person, so only `name[bot]` names it.
-    if (isBot(actor)) return this.named.includes(`${login}[bot]`);
-    if (this.named.includes(login)) return true;
+    if (isBot(actor)) return this.namesApp(login);
+    if (login !== COPILOT && this.named.includes(login)) return true;
+    // Like an App, a robot with an ordinary account steers only if the host has named it.
+    if (bots.includes(login)) return false;
 
     const key = `${repository.id}/${login}`;
-    let answer = this.answers.get(key);
-    if (!answer || this.now() - answer.at >= REMEMBERED_MS) {
-      answer = { at: this.now(), writes: canWrite(repository, actor.login) };
-      this.answers.set(key, answer);
-      answer.writes.catch(() => this.answers.delete(key));
+    const known = this.answers.get(key);
+    if (known && this.now() - known.at < REMEMBERED_MS) return known.writes;
+    if (rationing && !(await known?.writes)) {
+      const kind = known && known.at > rationing.writtenAt ? 'again' : 'first';
+      if (!rationing.mayAsk(kind)) return false;
     }
-    return answer.writes;
+    const writes = canWrite(repository, actor.login);
+    this.answers.set(key, { at: this.now(), writes });
+    writes.catch(() => this.answers.delete(key));
+    return writes;
+  }
+
+  /** An App may have the same name as a person, so only `name[bot]` names it. */
+  private namesApp(login: string): boolean {
+    const name = login === COPILOT_REVIEWER ? COPILOT : login;
+    return (
+      [login, name].some((each) => this.named.includes(`${each}[bot]`)) ||
+      (name === COPILOT && this.named.includes(COPILOT))
+    );
   }
 }
 

@@ -1,8 +1,8 @@
 import type { Subject } from '../core/snapshot.js';
 import { visibleText } from '../text/visible.js';
-import type { Listener } from './comments.js';
 import { allOf, LAG_MS } from './graphql.js';
 import { edits, type EditNode, type EventNode, type LastEdit } from './labelling.js';
+import type { Listener } from './listener.js';
 import type { SubjectNode } from './read-subject.js';
 import type { Repository } from './repository.js';
 
@@ -45,9 +45,9 @@ export async function readText(
   if (unlisted && !isOld(unlisted) && now - Date.parse(unlisted.editedAt) < LAG_MS)
     return 'lagging';
 
-  const title = visibleText(node.title);
+  const title = await listener.texts.visible({ body: node.title });
   if (isRenameUnlisted(title, timeline, known?.title)) return 'lagging';
-  return { title, body: visibleText(node.body) };
+  return { title, body: await listener.texts.visible(node) };
 }
 
 /** Labelling vouches for the text as it stood. An edit in the same second may have come after. */

@@ -19,7 +19,10 @@ export async function send(context: PublishContext & { log: Logger }, comment: P
     await writeNote(context, drafts);
     return sent(drafts);
   }
-  const number = item.pull?.number ?? item.number;
+  // An answer goes where it was asked for. A command's id starts with its comment's.
+  const [asked] = comment.answers[0]?.split(':') ?? [];
+  const isOnIssue = snapshot.subject.comments.some(({ id }) => id === asked);
+  const number = isOnIssue && !comment.replyTo ? item.number : (item.pull?.number ?? item.number);
   const body = marked(comment, comment.text);
   await writeAtMostOnce<unknown>(context, comment.key, () =>
     comment.replyTo

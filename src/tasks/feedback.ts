@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { remark } from '../agent/prompts/parts.js';
-import type { Comment } from '../core/snapshot.js';
-import { answered, nextTopic, type Known } from '../core/view.js';
+import type { Comment, Thread } from '../core/snapshot.js';
+import { answered, BRIEFED, nextTopic, type Known } from '../core/view.js';
 import type { Reply } from '../core/work.js';
 import { codeBlock, inertText } from '../text/inert.js';
 import { paragraphs } from '../text/paragraphs.js';
@@ -29,7 +29,7 @@ const answerTo = (ids: string[]) =>
     ),
   });
 
-/** Answers reviews and comments on a pull request, all that are new in one run. */
+/** Answers reviews and comments on a pull request or its issue, all that are new in one run. */
 export const feedback: Task<z.infer<ReturnType<typeof answerTo>>> = {
   id: 'feedback',
   verb: 'answer feedback',
@@ -40,7 +40,9 @@ export const feedback: Task<z.infer<ReturnType<typeof answerTo>>> = {
     let room = MAX_PROMPT_CHARACTERS - 10_000;
     const batch = pending(view)
       .slice(0, MAX_COMMENTS_PER_RUN)
-      .filter((comment, index) => (room -= describeComment(comment).length) > 0 || index === 0);
+      .filter(
+        (comment, index) => (room -= describeComment(comment, view).length) > 0 || index === 0,
+      );
     if (batch.length === 0) return undefined;
     const run = {
       topic: nextTopic(view, 'feedback'),
@@ -55,7 +57,7 @@ export const feedback: Task<z.infer<ReturnType<typeof answerTo>>> = {
       `Reviewers have commented on the pull request. Make and commit the changes that they ask for. If
 you think that a request is mistaken, say why and leave the code. Give one entry in your answer for
 each id below. The worker adds the commit's name to your reply.`,
-      ...commentsOf(run).map(describeComment),
+      ...commentsOf(run).map((comment) => describeComment(comment, run)),
     ),
 
   schema: ({ answers }) => answerTo(answers),
@@ -79,28 +81,59 @@ function pending(known: Known): Comment[] {
   const done = answered(known);
   // In a handoff a person posts our drafts, which must not come back as feedback.
   const drafts = (snapshot.note?.posts ?? []).map(({ text }) => words(text));
-  const waiting = (snapshot.pull?.comments ?? []).filter(
-    ({ id, at, body, wantsAnswer }) =>
-      wantsAnswer && at >= item.listensSince && !done.has(id) && !drafts.includes(words(body)),
-  );
+  const waiting = [...sincePull(known), ...onPull(known)]
+    .filter(({ id, wantsAnswer }) => wantsAnswer && !done.has(id))
+    .filter(({ body }) => drafts.length === 0 || !drafts.includes(words(body)))
+    .sort((one, other) => one.at - other.at);
   return item.botRounds >= MAX_BOT_ROUNDS && waiting.every(({ bot }) => bot) ? [] : waiting;
 }
 
 const words = (text: string) => text.replace(/[^\p{L}\p{N}]+/gu, '');
 
-function commentsOf({ snapshot, answers }: Run): Comment[] {
-  return (snapshot.pull?.comments ?? []).filter(({ id }) => answers.includes(id));
+/** The issue's comments, less those that the implementation is known or taken to have seen. */
+function sincePull(known: Known): Comment[] {
+  const { subject, pull } = known.snapshot;
+  if (!pull) return [];
+  const isRecorded = known.item.posted.some(({ key }) => key.endsWith(`:${BRIEFED}`));
+  return subject.comments.filter(({ at }) => isRecorded || at >= pull.createdAt);
 }
 
-function describeComment(comment: Comment): string {
+/** Of what came before the label, only reviews that still stand count, and each thread once. */
+function onPull({ item, snapshot }: Known): Comment[] {
+  const comments = snapshot.pull?.comments ?? [];
+  const standing = comments.filter(
+    ({ at, wantsAnswer, unresolved }) => at < item.listensSince && wantsAnswer && unresolved,
+  );
+  const lastOfEach = new Map(standing.map((each) => [each.thread?.id ?? each.id, each]));
+  return [...lastOfEach.values(), ...comments.filter(({ at }) => at >= item.listensSince)];
+}
+
+function commentsOf({ snapshot, answers }: Run): Comment[] {
+  const all = [...snapshot.subject.comments, ...(snapshot.pull?.comments ?? [])];
+  return all.filter(({ id }) => answers.includes(id)).sort((one, other) => one.at - other.at);
+}
+
+function describeComment(comment: Comment, { snapshot }: Known): string {
   const { id, thread } = comment;
+  const { subject } = snapshot;
   return paragraphs(
     `## Comment ${id}`,
-    thread && `On ${JSON.stringify(thread.path)}${thread.line ? `, line ${thread.line}` : ''}:`,
+    subject.comments.includes(comment) &&
+      `Under issue #${subject.number}, where your reply goes too:`,
+    thread && describePlace(thread),
     thread && codeBlock(thread.hunk, 'diff'),
     ...(thread?.earlier ?? []).map((earlier) => `Earlier in the thread, ${remark(earlier)}`),
     remark(comment),
   );
+}
+
+function describePlace({ path, lines, outdated }: Thread): string {
+  const [start, end] = lines ?? [];
+  const range = start === end ? `, line ${start}` : `, lines ${start} to ${end}`;
+  const place = `On ${JSON.stringify(path)}${lines ? range : ''}`;
+  return outdated
+    ? `${place} of an earlier commit. The comment is outdated: that code has changed since, so see whether it still applies. It was:`
+    : `${place}:`;
 }
 
 function replyTo(comment: Comment, { action, text }: { action: string; text: string }): Reply {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { describe } from '../agent/prompts/parts.js';
 import type { Wait } from '../core/decision.js';
+import { OPENINGS } from '../core/posted.js';
 import { answered, type View } from '../core/view.js';
 import { hasIssueMoney, labelAgain } from '../core/waits.js';
 import { commitMessage } from '../text/commit-message.js';
@@ -11,11 +12,6 @@ import { briefOf, type Task } from './task.js';
 
 /** So that a lively issue still gets its pull request. */
 const MAX_RUNS_FOR_COMMENTS = 3;
-
-const OPENINGS = {
-  question: 'I have a question',
-  declined: 'I think this should not be done as it stands',
-};
 
 const answerWith = (kinds: string[]) =>
   z.object({
@@ -38,7 +34,10 @@ export const implement: Task<z.infer<ReturnType<typeof answerWith>>> = {
     return reasonToWait(view) ?? { why: 'it is labelled', run: { topic: 'implement', answers } };
   },
 
-  /** A maintainer has said more since the agent was asked, and there is still room to listen. */
+  /**
+   * A maintainer has said more since the agent was asked, and there is still room to listen. What
+   * there is no room for is feedback once the pull request is open.
+   */
   isOutdated(view, { tournament, tries, answers }) {
     const { text, comments } = view.snapshot.subject;
     if (tournament || !text || tries.runs >= MAX_RUNS_FOR_COMMENTS) return false;
@@ -104,6 +103,8 @@ function reasonToWait(view: View): Wait | undefined {
     };
   }
   const heard = answered(view);
-  const replied = comments.some(({ id, bot }) => !bot && !heard.has(id));
+  const replied = comments.some(
+    ({ id, bot, wantsAnswer }) => wantsAnswer && !bot && !heard.has(id),
+  );
   return item.hold?.kind === 'question' && !replied ? { why: 'it needs an answer' } : undefined;
 }

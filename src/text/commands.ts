@@ -1,44 +1,51 @@
 import { isCode, nodesOf, parseMarkdown, rewrite, spanOf } from './markdown.js';
-import { visibleText } from './visible.js';
+import { meaningOf, type Meaning } from './own-words.js';
 
 const OUR_COMMAND = /^\/oompa\s+([\w-]+)[.!]?$/;
-/** Another bot's command has a few plain arguments. A sentence that starts with a path has more. */
-const OTHER_COMMAND = /^\/(?!oompa\b)[a-z][\w-]*(?:\s+[\w/=.-]+){0,3}(?:\s+@[\w/-]+)*$/;
-const EMOJI = /:[\w+-]{1,40}:|\p{Extended_Pictographic}/gu;
-const COURTESY =
-  /\b(?:lgtm|sgtm|looks good(?: to me)?|thanks(?: a lot)?|thank you|thx|ty|nice(?: work)?|great(?: work)?|approved|ship it)\b|\+1\b/g;
+/** What a mail program puts above the message that it quotes, on one line or wrapped to two. */
+const ATTRIBUTION = /^on [^\n]{0,200}\d[^\n]{0,200}(?:\n[^\n]{0,200})?wrote:[ \t]*$/gm;
+const MAIL_SIGNATURE = /^(?:-- \n(?:.*\n){0,6}|sent from my [\w ]{1,30}$)/gm;
+
+export interface Names {
+  /** The words that may follow `/oompa`. */
+  commands: string[];
+  /** The App's login, without `[bot]`. */
+  self?: string;
+}
+
+export interface Said {
+  commands: string[];
+  /** What the writer's own words come to, apart from the commands. */
+  says: Meaning;
+}
 
 /**
- * Finds the `known` commands to `/oompa` that stand on a line of their own, outside code and quotes, and
- * whether the comment says anything else that could want an answer.
+ * Reads a comment's visible text. A command to `/oompa` stands on a line of its own, outside code
+ * and quotes.
  */
-export function readCommands(
-  markdown: string,
-  known: string[],
-): { commands: string[]; hasProse: boolean } {
-  const text = visibleText(markdown);
+export function readCommands(text: string, { commands: known, self }: Names): Said {
   const tree = parseMarkdown(text);
-  if (!tree) return { commands: [], hasProse: true };
+  if (!tree) return { commands: [], says: 'more' };
 
   // What is quoted was said before. Code is something said, but never a command.
   const edits = nodesOf(tree).flatMap((node) => {
     if (node.type === 'blockquote') return [{ ...spanOf(node), text: '' }];
     const isLiteral = isCode(node) || (node.type === 'html' && node.value.includes('\n'));
-    return isLiteral ? [{ ...spanOf(node), text: 'code' }] : [];
+    return isLiteral ? [{ ...spanOf(node), text: '`code`' }] : [];
   });
-  const lines = rewrite(text, edits)
+  const lines = `${rewrite(text, edits)}\n`
     .toLowerCase()
-    .split(/[\r\n]/)
-    .map((line) => line.trim());
+    .replace(/\r\n?/g, '\n')
+    .replace(ATTRIBUTION, '')
+    .replace(MAIL_SIGNATURE, '')
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean);
 
   const commandOn = (line: string) => known.find((name) => name === OUR_COMMAND.exec(line)?.[1]);
+  const rest = lines.filter((line) => !commandOn(line));
   return {
     commands: [...new Set(lines.flatMap((line) => commandOn(line) ?? []))],
-    hasProse: lines.some((line) => !commandOn(line) && isProse(line)),
+    says: meaningOf(rest, self?.toLowerCase()),
   };
-}
-
-function isProse(line: string): boolean {
-  const words = line.replace(EMOJI, '').trim();
-  return !OTHER_COMMAND.test(words) && /[\p{L}\p{N}?？]/u.test(words.replace(COURTESY, ''));
 }

@@ -19,6 +19,14 @@ const HTML = ['htmlFlow', 'htmlText'];
  * With `html: false`, tags are ordinary text.
  */
 export function parseMarkdown(text: string, { html = true } = {}): Root | undefined {
+  if (last?.text !== text || last.html !== html) last = { text, html, tree: parse(text, html) };
+  return last.tree;
+}
+
+/** A text is often asked for twice in a row: for what it shows, and then for what it says. */
+let last: { text: string; html: boolean; tree: Root | undefined } | undefined;
+
+function parse(text: string, html: boolean): Root | undefined {
   // The parser would skip a byte order mark, and every offset would be one short.
   const source = text.replace(/^\ufeff/, '\n');
   const disable = { null: html ? EMPHASIS : [...EMPHASIS, ...HTML] };

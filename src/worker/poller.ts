@@ -18,8 +18,7 @@ export class Poller {
   async poll(repositories: Repository[]): Promise<void> {
     const { services } = this.reconciler;
     const { github, store, pauses } = services;
-    const tracked = ({ id }: Repository) =>
-      Object.values(store.state.items).filter((item) => item.repository.id === id);
+    const tracked = (repository: Repository) => this.tracked(repository);
     const mayPost = (repository: Repository) => mayPostIn(services, repository);
     for (const polled of await github.poll(repositories, { tracked, mayPost })) {
       const { id, fullName } = polled.repository;
@@ -53,13 +52,22 @@ export class Poller {
     }
   }
 
+  private tracked({ id }: Repository): Item[] {
+    const { items } = this.reconciler.services.store.state;
+    return Object.values(items).filter((item) => item.repository.id === id);
+  }
+
   private wakeChanged(repository: Repository, fingerprints: Map<number, string>): void {
+    const { github, store } = this.reconciler.services;
+    // An issue's fingerprint covers its pull request, which may have the label too.
+    const followed = new Set(this.tracked(repository).map(({ pull }) => pull?.number));
     const before = this.ignored.get(repository.id);
     const ignored = new Map<number, string>();
     this.ignored.set(repository.id, ignored);
     for (const [number, fingerprint] of fingerprints) {
       const key = itemKey(repository.id, number);
-      const item = this.reconciler.services.store.state.items[key];
+      const item = store.state.items[key];
+      if (!github.mayRead(repository, number) || (!item && followed.has(number))) continue;
       if (item) {
         const renamed = item.repository.name !== repository.fullName;
         if (renamed || this.isDue(item, key, fingerprint))

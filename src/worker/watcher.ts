@@ -23,12 +23,16 @@ export class Watcher {
     const items = Object.values(store.state.items).filter(
       (item) => item.repository.id === repository.id,
     );
-    const numbers = changed.flatMap(({ number, labels, pullAuthor }) => {
+    const woken = new Set<number>();
+    for (const { number, labels, pullAuthor } of changed) {
       const item = items.find((each) => each.number === number || each.pull?.number === number);
       const ours = pullAuthor === (bot ? `${login}[bot]` : login);
-      return item?.number ?? (ours || labels.includes(settings.label.toLowerCase()) ? number : []);
-    });
-    for (const number of new Set(numbers)) void this.reconciler.wake(repository, number);
+      if (!item && !ours && !labels.includes(settings.label.toLowerCase())) continue;
+      if (github.mayRead(repository, item?.number ?? number)) woken.add(item?.number ?? number);
+      // The next watch finds it changed again.
+      else this.versions.get(repository.id)?.delete(number);
+    }
+    for (const number of woken) void this.reconciler.wake(repository, number);
     return changed.length === RECENT_COUNT;
   }
 

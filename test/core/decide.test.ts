@@ -149,9 +149,16 @@ table('work', [
   ],
   [
     'that is pushed is announced, even after a stop',
-    { item: { work: work('reporting'), hold: { kind: 'stopped' } } },
+    {
+      item: {
+        work: work('reporting'),
+        hold: { kind: 'stopped' },
+        posted: [{ key: 'first:briefed', answers: [] }],
+      },
+    },
     /^announce/,
   ],
+  ['that is pushed first notes what it has seen', at('reporting'), /^comment-queued briefed/],
   [
     'that changed nothing fails its issue',
     at('reporting', { delivery: 'nothing' }),

@@ -2,13 +2,15 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { readCommands } from '../../src/text/commands.js';
 import { codeBlock } from '../../src/text/inert.js';
+import { visibleText } from '../../src/text/visible.js';
 
-const read = (text: string) => readCommands(text, ['stop', 'update', 'fix-ci']);
+const read = (text: string) =>
+  readCommands(visibleText(text), { commands: ['stop', 'update', 'fix-ci'], self: 'oompa-acme' });
 
 test('commands on their own lines are read once each, in any letter case', () => {
   expect(read('Please:\r\n/Oompa  FIX-CI \r\n/oompa update\r\n/oompa update')).toEqual({
     commands: ['fix-ci', 'update'],
-    hasProse: true,
+    says: 'more',
   });
 });
 
@@ -40,13 +42,41 @@ test.each([
   '/test e2e-ipv6',
   '/cc @maintainer',
   '/oompa stop',
-  '👍🏽 :tada:',
-  'LGTM, thanks!',
-  '+1',
+  ':tada:',
+  '/retest',
+  '/ok-to-test',
+  '/kind bug',
+  '/remove-label needs-rebase',
+  '/azp run',
+  '/preview --fast region=eu',
+  '@coderabbitai review',
+  '@coderabbitai full review',
+  '@CodeRabbitAI[bot] resume',
+  '@coderabbitai please review this PR',
+  '@dependabot ignore this major version',
+  'cc @alice',
+  'cc: @alice, @acme/network',
+  'FYI @alice',
+  '@alice PTAL',
+  '@alice could you take a look?',
+  '@alice @bob what do you think?',
+  'Thanks!',
+  'Thanks, @oompa-acme!',
+  'Makes sense, thanks for the explanation.',
+  'Thanks!\r\n\r\nOn Mon, 4 Jan 2027 at 10:00, oompa <\r\nnotifications@github.com> wrote:\r\n\r\n> Rename it?',
+  'Thanks\n\n-- \nAlice\nAcme Ltd',
+  'Thanks\n\nSent from my phone',
   '> Fixed in abc123\n\nThank you',
 ])('%j wants no answer', (text) => {
-  expect(read(text).hasProse).toBe(false);
+  expect(read(text).says).toBe('nothing');
 });
+
+test.each(['👍🏽 :tada:', 'LGTM, thanks!', '+1', 'OK, thanks.', '> Shall I?\n\nSounds good to me'])(
+  '%j only agrees',
+  (text) => {
+    expect(read(text).says).toBe('yes');
+  },
+);
 
 test.each([
   'LGTM, but rename it',
@@ -57,6 +87,38 @@ test.each([
   '/oompa rebase',
   '```suggestion\n```',
   '请改名',
+  '/healthz should return 404',
+  '/healthz returns 500',
+  '/metrics too',
+  '/readyz 404s',
+  '/test is flaky',
+  '/api/v1 please',
+  '@alice is right, rename it',
+  '@alice rename it',
+  '@alice why a map?',
+  '@coderabbitai is right',
+  '@coderabbitai review\nAnd rename it.',
+  'cc @alice: this leaks',
+  '@oompa-acme review',
+  '@oompa-acme ^',
+  'Please review the locking',
+  'Thanks. Do it anyway.',
+  'Thanks for the fix, but it leaks',
+  'No',
+  'Yes',
+  'OK?',
+  'Not OK',
 ])('%j may want an answer', (text) => {
-  expect(read(text).hasProse).toBe(true);
+  expect(read(text).says).toBe('more');
+});
+
+test('a request is heard whatever asks nothing around it', () => {
+  const idle = fc.array(
+    fc.constantFrom('Thanks!', 'cc @alice', '/lgtm', '@coderabbitai review', '👍', '', '> said\n'),
+  );
+  const holds = fc.property(idle, idle, (before, after) => {
+    expect(read([...before, ...after].join('\n')).says).not.toBe('more');
+    expect(read([...before, 'Rename it.', ...after].join('\n')).says).toBe('more');
+  });
+  fc.assert(holds, { seed: 1 });
 });

@@ -49,6 +49,8 @@ const placeOf = (thread: Thread) => ({
   path: thread.path,
   line: () => (thread.outdated ? null : thread.line),
   originalLine: thread.line,
+  startLine: () => (thread.outdated ? null : thread.startLine),
+  originalStartLine: thread.startLine,
 });
 
 function reviewCommentFields(asker: Asker, comment: ReviewComment) {

@@ -5,6 +5,8 @@ export type Verdict = 'COMMENTED' | 'APPROVED' | 'CHANGES_REQUESTED';
 
 export interface InlineComment {
   path: string;
+  /** Where a comment on several lines begins. */
+  startLine?: number;
   line?: number;
   body: string;
 }
@@ -30,8 +32,8 @@ export class Review extends Post {
   }
 
   /** Starts a thread. The comment has its id from now on, though others see it only on `submit`. */
-  draft({ path, line = 1, body }: InlineComment) {
-    const thread = new Thread(this.pull, path, line);
+  draft({ path, startLine, line = 1, body }: InlineComment) {
+    const thread = new Thread(this.pull, path, line, startLine);
     this.pull.threads.push(thread);
     return new ReviewComment(this, thread, body);
   }
@@ -77,16 +79,18 @@ export class Thread {
   readonly nodeId: string;
   readonly path: string;
   readonly line: number;
+  readonly startLine: number | null;
   readonly commit: string;
   readonly comments: ReviewComment[] = [];
   resolved = false;
   #pull: Pull;
 
-  constructor(pull: Pull, path: string, line: number) {
+  constructor(pull: Pull, path: string, line: number, startLine?: number) {
     this.#pull = pull;
     this.nodeId = `PRRT_${pull.world.nextId()}`;
     this.path = path;
     this.line = line;
+    this.startLine = startLine ?? null;
     this.commit = pull.headOid;
     pull.world.nodes.set(this.nodeId, this);
   }
@@ -99,7 +103,7 @@ export class Thread {
 
   /** The commented line and up to three before it, shown as additions. */
   get diffHunk() {
-    const start = Math.max(1, this.line - 3);
+    const start = Math.max(1, (this.startLine ?? this.line) - 3);
     const text = this.#file(this.commit)?.content.toString() ?? '';
     const lines = text.split('\n').slice(start - 1, this.line);
     return [`@@ -0,0 +${start},${lines.length} @@`, ...lines].join('\n+');
