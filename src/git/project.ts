@@ -1,12 +1,18 @@
 import { posix } from 'node:path';
+import { styleOf, type CommitStyle } from '../text/commit-style.js';
 import { entriesOf, type Git } from './git.js';
+import { usesLfs } from './lfs.js';
+import { MAKEFILES, readMakefile } from './makefile.js';
 
 /** What a repository says about how to work in it. */
 export interface Project {
   /** The conventions file, then the files that it imports. */
   conventions: { path: string; text: string }[];
   template?: string;
+  /** With all that it includes. */
   makefile?: string;
+  style: CommitStyle;
+  usesLfs: boolean;
 }
 
 const MAX_FILE_BYTES = 10_000_000;
@@ -17,9 +23,8 @@ const MAX_IMPORTS = 50;
 const CONVENTIONS = [/^claude\.md$/i, /^\.claude\/claude\.md$/i, /^agents\.md$/i];
 const TEMPLATES = [/^\.github\/[^/]+$/, /^[^/]+$/, /^docs\/[^/]+$/];
 const TEMPLATE_NAME = /(^|\/)pull_request_template(\.md|\.txt)?$/i;
-const SCRIPT = /\.(sh|bash|py|pl|[cm]?js)$|(^|\/)[^.]+$/;
-/** In the order in which make looks for them. */
-export const MAKEFILES = ['GNUmakefile', 'makefile', 'Makefile'];
+const COMMIT_RULES = /^(\.github\/)?(\.?commitlint(rc|\.config)(\.\w+)?|\.gitlint)$/;
+const SUBJECTS_READ = 40;
 
 /** Reads from the mirror, so a link can lead only to another file of the same commit. */
 export async function readProject(git: Git, commit: string): Promise<Project> {
@@ -40,34 +45,26 @@ export async function readProject(git: Git, commit: string): Promise<Project> {
     if (!file) return undefined;
     return (await read(file)) ?? read((await list(`${file}/`))[0]);
   };
-  const [conventions, template, makefile] = await Promise.all([
+  const all = async () => entriesOf(await git(['ls-tree', '-rz', '--name-only', commit]));
+  const [conventions, template, makefile, rules = '', log, lfs] = await Promise.all([
     withImports(first(CONVENTIONS), read),
     readTemplate(),
-    read(MAKEFILES.find((name) => paths.includes(name))),
+    readMakefile(
+      MAKEFILES.find((name) => paths.includes(name)),
+      { read, all },
+    ),
+    read(first([COMMIT_RULES]) ?? first([/^package\.json$/])),
+    git(['log', '--no-merges', `-${SUBJECTS_READ}`, '--format=%P%x00%ae%x00%s', commit]),
+    usesLfs(git, commit),
   ]);
-  return { conventions, template: template?.slice(0, MAX_CHARACTERS), makefile };
-}
-
-/** `make lint` and `make test`, where the Makefile has them. */
-export function makeCommands({ makefile = '' }: Project): string[] {
-  const rules = [...makefile.matchAll(/^([^\s:=#][^:=#\n]*):(?!:?=)/gm)];
-  const targets = rules.flatMap(([, names = '']) => names.trim().split(/\s+/));
-  return ['lint', 'test'].filter((name) => targets.includes(name)).map((name) => `make ${name}`);
-}
-
-/** Which of the changed files decide what the commands do. A pass means less once they change. */
-export function scriptsAmong(changed: string[], commands: string[], project: Project): string[] {
-  const text = commands.join('\n');
-  const usesMake = /\bmake\b/.test(text);
-  const words = project.makefile?.match(/[\w./-]+/g) ?? [];
-  const inMakefile = new Set(words.map((word) => word.replace(/^\.?\//, '')));
-  return changed.filter(
-    (path) =>
-      text.includes(path) ||
-      (usesMake && /(^|\/)(GNUmakefile|[Mm]akefile)$|\.mk$/.test(path)) ||
-      (usesMake && SCRIPT.test(path) && inMakefile.has(path)) ||
-      (/\b(npm|yarn|pnpm)\b/.test(text) && path === 'package.json'),
-  );
+  // Neither "Initial commit" nor a dependency bot shows how the project's people write.
+  const subjects = log.split('\n').flatMap((line) => {
+    const [parents, email = '', subject = ''] = line.split('\0');
+    return parents && !email.includes('[bot]') ? subject : [];
+  });
+  const style = styleOf(subjects, rules, conventions.map(({ text }) => text).join('\n'));
+  const cutTemplate = template?.slice(0, MAX_CHARACTERS);
+  return { conventions, template: cutTemplate, makefile, style, usesLfs: lfs };
 }
 
 async function withImports(

@@ -1,4 +1,5 @@
 import { tidyMessage, withTrailers } from '../text/commit-message.js';
+import { inStyle, type CommitStyle } from '../text/commit-style.js';
 import { entriesOf, isAncestor, type Git } from './git.js';
 
 export interface Rewrite {
@@ -9,6 +10,10 @@ export interface Rewrite {
   /** For a commit that has no message fit to use. */
   message: string;
   trailers: string[];
+  /** With none, subjects stay as they were written. */
+  style?: CommitStyle;
+  /** Whether `base` is a commit of the same pull request, and so about the same area. */
+  continuesPull?: boolean;
   squash?: boolean;
 }
 
@@ -27,13 +32,23 @@ const MAX_COMMITS = 30;
  * becomes one commit with the same files. Returns `base` if nothing changed.
  */
 export async function rewriteCommits(git: Git, work: Rewrite): Promise<string> {
-  const { base, head, merge, message } = work;
+  const { base, head, merge, message, style } = work;
   const trees = await git(['rev-parse', `${base}^{tree}`, `${head}^{tree}`]);
   const [baseTree = '', headTree = ''] = trees.split('\n');
   if (baseTree === headTree && !merge) return base;
 
+  const before =
+    style?.prefix === 'area' && work.continuesPull
+      ? await git(['log', '-1', '--format=%s', base])
+      : '';
   const commit = (tree: string, parents: string[], text: string) => {
-    const tidy = tidyMessage(text, message.split('\n', 1)[0] ?? '');
+    const type = parents.length > 1 ? 'chore' : (/^\w+(?=[(!:])/.exec(message)?.[0] ?? 'fix');
+    const styled = (words: string) => (style ? inStyle(words, style, type, before) : words);
+    const tidy = tidyMessage(
+      styled(text.trimStart()),
+      styled(message.split('\n', 1)[0] ?? ''),
+      style,
+    );
     const args = ['commit-tree', tree, ...parents.flatMap((parent) => ['-p', parent])];
     return git(args, { input: `${withTrailers(tidy, work.trailers)}\n` });
   };

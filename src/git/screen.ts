@@ -1,5 +1,6 @@
 import type { Secrets } from '../text/redact.js';
 import type { Git } from './git.js';
+import { inLfs } from './lfs.js';
 
 const MAX_FILE_MB = 10;
 const MAX_TOTAL_MB = 100;
@@ -17,12 +18,15 @@ export async function screenCommits(
 ): Promise<string | undefined> {
   const listed = await git(['rev-list', '--objects', head, '--not', ...published]);
   if (!listed) return undefined;
-  const sized = await git(['cat-file', '--batch-check=%(objectname) %(objectsize) %(rest)'], {
-    input: `${listed}\n`,
-  });
+  const sized = await git(
+    ['cat-file', '--batch-check=%(objectname) %(objecttype) %(objectsize) %(rest)'],
+    {
+      input: `${listed}\n`,
+    },
+  );
   const objects = sized.split('\n').map((line) => {
-    const [id = '', bytes, ...path] = line.split(' ');
-    return { id, megabytes: Number(bytes) / 1e6, path: path.join(' ') };
+    const [id = '', type, bytes, ...path] = line.split(' ');
+    return { id, type, megabytes: Number(bytes) / 1e6, path: path.join(' ') };
   });
   const large = objects.find(({ megabytes }) => megabytes > MAX_FILE_MB);
   if (large) {
@@ -31,6 +35,9 @@ export async function screenCommits(
   if (objects.reduce((sum, { megabytes }) => sum + megabytes, 0) > MAX_TOTAL_MB) {
     return `The new files are over the limit of ${MAX_TOTAL_MB} MB for one push.`;
   }
+  const files = objects.flatMap(({ type, path }) => (type === 'blob' && path) || []);
+  const [stored] = await inLfs(git, head, files);
+  if (stored) return `${stored} belongs in Git LFS, and Oompa cannot add or change such a file.`;
 
   // Messages and file names are in these objects too.
   let found = false;

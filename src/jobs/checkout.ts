@@ -47,6 +47,19 @@ cd ..
 git checkout --quiet --no-track -B "$7" "$8" --`;
 
 /**
+ * Takes the holder's folder, the path, name, address and commit, and the objects to borrow. It leaves
+ * nothing for a `git submodule update --init` in the project's own scripts to do.
+ */
+const SUBMODULE = `cd "./$1"
+git config "submodule.$3.url" "$4"
+git config "submodule.$3.active" true
+git init --quiet --template= --object-format="$(git rev-parse --show-object-format)" "./$2"
+cd "./$2"
+echo "$6" > .git/objects/info/alternates
+git config remote.origin.url "$4"
+git checkout --quiet --detach "$5" --`;
+
+/**
  * A job's own git repository, which borrows the worker's objects. The project's code and the agent
  * can plant anything in it, so the worker touches it only through the job's runner.
  */
@@ -85,8 +98,13 @@ export class Checkout {
     await this.script(ERASE, [this.path], { cwd: this.runner.folder });
   }
 
-  /** Runs the setup commands, and returns the one that failed, if any. */
+  /** Checks the submodules out and runs the setup commands. Returns the one that failed, if any. */
   async setUp(): Promise<CommandResult | undefined> {
+    for (const { holder, path, name, url, commit } of (
+      await this.job.submodules?.at(this.job.commit)
+    )?.present ?? []) {
+      await this.script(SUBMODULE, [holder, path, name, url, commit, this.runner.objects]);
+    }
     for (const command of this.job.setup) {
       const result = await this.run(command);
       if (!result.passed) return result;

@@ -1,11 +1,15 @@
 import { MAX_HOSTS_NAMED, type HostPolicy } from '../gateway/hosts.js';
 import type { Author, Git } from '../git/git.js';
 import type { Shell } from '../process/command.js';
+import type { Submodule } from '../git/submodules.js';
 import type { Executor, Runner, RunnerRequest } from './executor.js';
 
 export type CommandEvent =
   | { type: 'command-start'; command: string }
   | { type: 'command-end'; command: string; passed: boolean; output: string; ms: number };
+
+/** A submodule that can be checked out. `holder` is the folder of the repository that it is in. */
+export type Nested = Submodule & { url: string; holder: string };
 
 /** What every job is told: at this commit, run `setup`. Each kind of job adds what comes next. */
 export interface Job {
@@ -21,6 +25,8 @@ export interface Job {
   branch: string;
   /** More that the checkout knows, by full name: the tags, and the base as `origin/BRANCH`. */
   refs: Record<string, string>;
+  /** A commit's submodules, whose objects are then in the worker's repository too. Parents come first. */
+  submodules?: { at(commit: string): Promise<{ present: Nested[]; absent: string[] }> };
   author: Author;
   setup: string[];
   /** The hosts that it may reach, if not every public one. */

@@ -19,6 +19,7 @@ import { mergeJob, rebaseJob } from '../jobs/git-job.js';
 import type { Job } from '../jobs/job.js';
 import type { Taking } from '../jobs/worktree.js';
 import { mergeMessage } from '../text/commit-message.js';
+import type { CommitStyle } from '../text/commit-style.js';
 import type { Secrets } from '../text/redact.js';
 
 export interface PipelineOptions extends Omit<Job, 'commit'> {
@@ -28,6 +29,7 @@ export interface PipelineOptions extends Omit<Job, 'commit'> {
   /** The branch that the work is for. The agent may merge it in. */
   baseBranch?: { name: string; commit: string };
   trailers: string[];
+  style?: CommitStyle;
   /** With these, commits are screened for them and for size, and output has them redacted. */
   secrets?: Secrets;
 }
@@ -38,6 +40,8 @@ export interface Shape {
   base: string;
   /** The base branch's commit, if the change is to be a merge of that. */
   merging?: string;
+  /** The pull request's head, if the change is for one. */
+  onto?: string;
   squash?: boolean;
 }
 
@@ -93,7 +97,7 @@ export class Pipeline {
     shape: Shape & { message: string },
     leftOut: string[] = [],
   ): Promise<Built> {
-    const { repository, baseBranch, trailers, secrets } = this.options;
+    const { repository, baseBranch, trailers, style, secrets } = this.options;
     const { git } = repository;
     const { base, message } = shape;
     const merged = shape.merging ?? (await this.mergedIn(base, raw));
@@ -105,8 +109,9 @@ export class Pipeline {
     const merge = merged
       ? { commit: merged, message: mergeMessage(baseBranch?.name ?? merged) }
       : undefined;
+    const words = { message, trailers, style, continuesPull: !!shape.onto };
     const rewrite = async (squash: boolean) => {
-      const head = await rewriteCommits(git, { base, head: raw, merge, message, trailers, squash });
+      const head = await rewriteCommits(git, { ...words, base, head: raw, merge, squash });
       const published = merged ? [base, merged] : [base];
       return { head, fault: secrets && (await screenCommits(git, secrets, head, published)) };
     };

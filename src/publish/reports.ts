@@ -29,7 +29,8 @@ export function describePull(
   if (!proposal) return undefined;
   const report = paragraphs(
     !isReady(work) && warningOf(work),
-    work.verdicts.length === 0 && 'The worker ran no checks, since the repository names none.',
+    work.verdicts.length === 0 &&
+      'Oompa ran no checks. It runs those that `verify` lists in `.github/oompa.yml`.',
     checksReport(work),
     work.tournament?.state === 'over' && work.tournament.report,
   );
@@ -49,7 +50,7 @@ export function checksReport({ verdicts, touchedScripts, leftOut }: Checked): st
     (files.length > MAX_FILES ? ' and more' : '');
   return paragraphs(
     list.length > 0 &&
-      `The worker ran these in a fresh checkout of the final commit:\n\n${list.join('\n')}`,
+      `Oompa ran these in a fresh checkout of the final commit:\n\n${list.join('\n')}`,
     touchedScripts.length > 0 &&
       `This change edits ${names(touchedScripts)}, which those commands run.`,
     leftOut.length > 0 && `Left out, because the agent never added them to git: ${names(leftOut)}.`,

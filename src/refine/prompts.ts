@@ -12,7 +12,7 @@ type Failing = NonNullable<Candidate['failing']>;
 const LESSONS = 6;
 
 export const changeSchema = z.object({
-  subject: z.string().describe('Commit subject: imperative, at most 72 characters'),
+  subject: z.string().describe('Commit subject: short, and in the style of `git log`'),
   body: z.string().describe('Commit body: what the change does and why'),
 });
 

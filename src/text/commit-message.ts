@@ -1,39 +1,44 @@
 import { plainText } from './characters.js';
+import { ANY_STYLE, type CommitStyle } from './commit-style.js';
 import { shorten } from './cut.js';
 import { ATTESTATION, CLOSING_KEYWORD, MENTION, SKIP_CI } from './triggers.js';
 
-const SHORTEST_SUBJECT = 10;
+/** What is too long is brought to git's usual width. */
 const WIDTH = 72;
 const DEFAULT_SUBJECT = 'Update the code';
 
 const ATTESTATION_LINE = new RegExp(`^[ \\t>*-]*(?:${ATTESTATION.source})[ \\t]*:.*\\n?`, 'gim');
 const SKIP_CHECKS = /(skip)-(checks\s*:)/gi;
+/** The start of a subject, up to a place inside its scope. `fix(@acme/core):` names a package. */
+const IN_SCOPE = /^\w+\([^()\n]*$/;
 const TRAILER = /^[A-Z][a-z]*(?:-[A-Za-z]+)*: \S/;
 
-/** A message that keeps the rules of `tidyMessage`, from its two parts. */
+/** A message from its two parts. It is made fit to push when its commit is rebuilt. */
 export function commitMessage({ subject, body = '' }: { subject: string; body?: string }): string {
-  return tidyMessage(`${subject.replace(/\s+/g, ' ')}\n\n${body}`, DEFAULT_SUBJECT);
+  return `${subject.replace(/\s+/g, ' ').trim() || DEFAULT_SUBJECT}\n\n${body}`.trimEnd();
 }
 
 export const mergeMessage = (branch: string) =>
   `Merge ${branch} into this branch\n\nThis brings the pull request up to date.`;
 
 /**
- * Makes a message fit to push: a subject of 10 to 72 characters with no trailing period, a blank
- * line, and a body wrapped at 72 that speaks for nobody and triggers nothing. A message that is
- * fit already comes back unchanged, but for a final newline: the result has none.
+ * Makes a message fit to push: a subject with no trailing period, a blank line, and a body, all within
+ * the project's lengths, that speak for nobody and trigger nothing. A message that is fit already
+ * comes back unchanged, but for a final newline: the result has none.
  */
-export function tidyMessage(message: string, fallbackSubject: string): string {
+export function tidyMessage(message: string, fallbackSubject: string, style = ANY_STYLE): string {
   // Reshaping can join the halves of a trigger, which the second pass then finds.
-  return tidyOnce(tidyOnce(message, fallbackSubject), fallbackSubject);
+  return tidyOnce(tidyOnce(message, fallbackSubject, style), fallbackSubject, style);
 }
 
-function tidyOnce(message: string, fallbackSubject: string): string {
+function tidyOnce(message: string, fallbackSubject: string, style: CommitStyle): string {
   const [firstLine = '', ...rest] = defusedLines(message);
   const written = asSubject(firstLine) || asSubject(defusedLines(fallbackSubject)[0] ?? '');
-  const subject = fitSubject(written);
-  const overflow = written.length > WIDTH ? [firstLine, ''] : [];
-  const body = [...overflow, ...withoutBlankStart(rest)].flatMap(wrap);
+  const subject = fitSubject(written, style);
+  const overflow = written.length > style.longestSubject ? [firstLine, ''] : [];
+  const body = [...overflow, ...withoutBlankStart(rest)].flatMap((line) =>
+    wrap(line, style.longestLine),
+  );
   const tidied = [subject, '', ...body].join('\n').trimEnd();
 
   // Wrapping can bring a trailer's name to the start of a line, where it would count.
@@ -57,11 +62,15 @@ function defusedLines(message: string): string[] {
   const lines = plainText(message)
     .replace(/[^\S\n\t]/g, ' ')
     .replace(ATTESTATION_LINE, '')
+    // The type in `fix: #12` and `fix(#12):` has to stay, so the word is put between the two.
+    .replace(/(?<=^fix(?:: |\())(?=#\d)/, 'issue ')
     .replace(CLOSING_KEYWORD, (keyword) => (/^[A-Z]/.test(keyword) ? 'Refs' : 'refs'))
     .replace(SKIP_CI, (directive) => `(${directive.slice(1, -1)})`)
     .replace(SKIP_CHECKS, '$1 $2')
     .replace(MENTION, (mention, at: number, text: string) =>
-      text[at - 1] === '`' ? mention : `\`${mention}\``,
+      text[at - 1] === '`' || (mention.includes('/') && IN_SCOPE.test(text.slice(0, at)))
+        ? mention
+        : `\`${mention}\``,
     )
     .split('\n');
   return withoutBlankStart(lines.map((line) => line.trimEnd()));
@@ -79,23 +88,25 @@ function asSubject(line: string): string {
     .replace(/(?<![. ])[. ]+$/, '');
 }
 
-function fitSubject(written: string): string {
+function fitSubject(written: string, { shortestSubject, longestSubject }: CommitStyle): string {
   if (written === '') return DEFAULT_SUBJECT;
-  if ([...written].length < SHORTEST_SUBJECT) return `Changes: ${written}`;
-  if (written.length <= WIDTH) return written;
-  const lastSpace = written.lastIndexOf(' ', WIDTH - 1);
-  return lastSpace < WIDTH / 2 ? shorten(written, WIDTH) : `${written.slice(0, lastSpace)}…`;
+  // At the end, so that a prefix stays where it is.
+  if ([...written].length < shortestSubject) return `${written} (see the diff)`;
+  if (written.length <= longestSubject) return written;
+  const width = Math.min(WIDTH, longestSubject);
+  const lastSpace = written.lastIndexOf(' ', width - 1);
+  return lastSpace < width / 2 ? shorten(written, width) : `${written.slice(0, lastSpace)}…`;
 }
 
 /** Breaks a long line between words, under its own indent. A long word, such as a URL, stays whole. */
-function wrap(line: string): string[] {
-  if (line.length <= WIDTH) return [line];
+function wrap(line: string, longest: number): string[] {
+  if (line.length <= longest) return [line];
   const lead = /^\s{0,24}(?:(?:[-*+]|\d{1,3}[.)]) )?/.exec(line)?.[0] ?? '';
   const [first = '', ...words] = line.slice(lead.length).trim().split(/\s+/);
   const lines: string[] = [];
   let current = lead + first;
   for (const word of words) {
-    if (current.length + 1 + word.length <= WIDTH) {
+    if (current.length + 1 + word.length <= Math.min(WIDTH, longest)) {
       current += ` ${word}`;
     } else {
       lines.push(current);

@@ -3,6 +3,7 @@ import { cut, shorten } from './cut.js';
 import { codeBlock, inertLine, inertText } from './inert.js';
 import { nodesOf, parseMarkdown, rewrite, spanOf } from './markdown.js';
 import { literalsOf, sectionsOf, wordsOf, type Section } from './sections.js';
+import { TemplateLines } from './template-lines.js';
 import { visibleText } from './visible.js';
 
 export interface PullBodyParts {
@@ -34,6 +35,7 @@ const KIND = /\/kind(?=\s)/gi;
 const KIND_OR_NOTE = /\/kind(?=\s)|release-note(?<=[`~]{3}[ \t]*release-note)/gi;
 const ASKS_FOR_KIND = /(?<![\w/])\/kind\b/;
 const ASKS_FOR_NOTE = /```[ \t]*release-note/;
+const ASKS_FOR_LINK = /^(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? #(?!\d)/im;
 const BOX = /^[ \t]*(?:[-*+]|\d+[.)])[ \t]+\[ \][ \t]+\S.*(?:\n[ \t]+[^\s*+-].*)*/gm;
 const DESCRIBES = /what (?:this|does|changed)|descri|summary|overview|motivation/i;
 
@@ -47,19 +49,21 @@ export function templateKinds(template: string | undefined): string[] {
 /** The agent's text in the template's sections, with the lines that must act put in by the worker. */
 export function pullBody(parts: PullBodyParts): string {
   const template = cut(plainText(parts.template ?? ''), LONGEST_TEMPLATE);
-  const form = sectionsOf(template);
-  const placeOf = (request: RegExp) =>
-    template.trim() === '' ? 0 : form.findIndex(({ text }) => request.test(text));
+  const own = new TemplateLines(template, visibleText(template));
+  const form = sectionsOf(own.setAside(template, { commands: false }));
+  const placeOf = (request: RegExp) => form.findIndex(({ text }) => request.test(text));
   const [kindPlace, notePlace] = [placeOf(ASKS_FOR_KIND), placeOf(ASKS_FOR_NOTE)];
 
   const kind = `/kind ${chosenKind(parts)}`;
-  const note = releaseNoteBlock(parts.releaseNote);
-  const footer = [`Fixes #${parts.issue}`, DISCLOSURE[parts.author], fitReport(parts.report)];
+  const note = releaseNoteBlock(parts.releaseNote, noteLanguage(template, parts.body));
+  const [link, linkPlace] = [`Fixes #${parts.issue}`, placeOf(ASKS_FOR_LINK)];
+  const footer = [linkPlace > 0 ? '' : link, DISCLOSURE[parts.author], fitReport(parts.report)];
   const blank = form.map((section) => ({
     heading: inertText(visibleText(section.heading), 300, KIND_OR_NOTE),
     text: freeText(section.text, parts.issue),
   }));
-  const texts = filledIn(blank, freeText(cut(plainText(parts.body), 2 * LIMIT), parts.issue));
+  const written = own.setAside(cut(plainText(parts.body), 2 * LIMIT));
+  const texts = filledIn(blank, freeText(written, parts.issue));
 
   const assemble = (longest: number) => {
     const inert = texts.map((text) => inertText(text, longest, KIND_OR_NOTE));
@@ -74,8 +78,13 @@ export function pullBody(parts: PullBodyParts): string {
         .join('\n')
         .replace(KIND_OR_NOTE, ''),
       index === notePlace ? note : '',
+      index === linkPlace && index > 0 ? link : '',
     ]);
-    return [...sections, ...footer].filter(Boolean).join('\n\n');
+    const filled = own.putBack(sections.filter(Boolean).join('\n\n'));
+    const lacking = own.given.filter(
+      (line) => !`\n${filled}`.includes(`\n${line.split(' ', 1)[0]}`),
+    );
+    return [filled, ...lacking, ...footer].filter(Boolean).join('\n\n');
   };
 
   // The longest sections give way first.
@@ -110,7 +119,7 @@ function freeText(markdown: string, issue: number): string {
   const blocks = (tree ? nodesOf(tree) : []).filter((node) => {
     const { start, end } = spanOf(node);
     if (node.type === 'blockquote') return ASKS_FOR_KIND.test(visible.slice(start, end));
-    return node.type === 'code' && node.lang === 'release-note';
+    return node.type === 'code' && !!node.lang?.startsWith('release-note');
   });
   const text = rewrite(
     visible,
@@ -146,13 +155,21 @@ function chosenKind({ kind, template }: PullBodyParts): string {
   return [wanted, 'cleanup', ...kinds].find((name) => kinds.includes(name)) ?? 'cleanup';
 }
 
+/** Some templates have `release-notes`, and some offer a choice, such as `release-note:bug`. */
+function noteLanguage(template: string, body: string): string {
+  const languagesIn = (text: string): string[] =>
+    text.match(/(?<=```[ \t]?)release-note[\w:-]{0,40}/g) ?? [];
+  const offered = languagesIn(template);
+  return languagesIn(body).find((each) => offered.includes(each)) ?? offered[0] ?? 'release-note';
+}
+
 /** Tools that collect release notes know only a fence of three backticks. */
-function releaseNoteBlock(releaseNote: string): string {
+function releaseNoteBlock(releaseNote: string, language: string): string {
   const unfenced = plainText(releaseNote)
     .replace(/```+(?:release-note)?/g, '`')
     .replace(/^`$/gm, '');
   const note = shorten(unfenced.trim(), LONGEST_RELEASE_NOTE) || 'NONE';
-  return inertText(codeBlock(note, 'release-note'), LIMIT, KIND);
+  return inertText(codeBlock(note).replace('```', `\`\`\`${language}`), LIMIT, KIND);
 }
 
 /** Only a report that would leave no room for the rest is touched. */

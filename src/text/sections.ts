@@ -7,7 +7,8 @@ export interface Section {
 }
 
 /** Templates head their sections with `## Title`, with `**Title**:` or with an underlined title. */
-const HEADING = /^(?:#{1,6} .*|\*\*[^*\n]+\*\*[:? \t]*|[^\s>*-].*\n(?:={3,}|-{3,})[ \t]*)$/gm;
+const HEADING =
+  /^(?:#{1,6} .*|\*\*[^*\n]+\*\*[:? \t]*(?:\*?\(.*\)\*?[: \t]*)?|[^\s>*-].*\n(?:={3,}|-{3,})[ \t]*)$/gm;
 
 /** Splits at each heading that `isWanted` and that is not in code or a comment. */
 export function sectionsOf(

@@ -13,7 +13,7 @@ import { DISK } from './pauses.js';
 import { NEEDS_FRESH_SNAPSHOT, perform } from './perform.js';
 import type { Services } from './services.js';
 import { SnapshotCache } from './snapshot-cache.js';
-import { Slot } from './slot.js';
+import type { Slot } from './slots.js';
 
 /** More steps than any item needs in a row. It stops a fault in a rule from spinning. */
 const MAX_STEPS = 500;
@@ -76,12 +76,15 @@ export class ItemLoop {
     while (this.owed && !this.halted) {
       const mustRead = this.owed === 'read';
       this.owed = undefined;
+      const isNew = !this.slot && (this.cache.item?.phase ?? 'queued') === 'queued';
+      const arrived = isNew ? this.services.slots.expect() : undefined;
       try {
         if (mustRead) await this.read();
         await this.takeSteps();
       } catch (error) {
         await this.leaveForNextPoll(error);
       }
+      arrived?.();
     }
     if (!this.job && this.slot?.granted) this.freeSlot();
     this.looping = undefined;
@@ -103,7 +106,9 @@ export class ItemLoop {
         return this.log.info(`Would ${verbOf(action)}, because ${next.why}`);
       }
       if (priority !== undefined && !this.slot) {
-        this.slot = new Slot(slots, priority, () => this.wake('decide'));
+        const { repository, attempt, number } = view.item;
+        const claim = { priority, number, repositoryId: repository.id, labelledAt: attempt.at };
+        this.slot = slots.claim(claim, () => this.wake('decide'));
       } else if (NEEDS_FRESH_SNAPSHOT.includes(action.type) && this.cache.stale) {
         await this.read();
       } else if (action.type === 'record' && action.interrupts && view.busy) {

@@ -21,12 +21,7 @@ export class Reconciler implements Findings {
   async alone(work: () => Promise<void>): Promise<void> {
     const { slots, baseChecks } = this.services;
     await Promise.all([...this.loops.values()].map((loop) => loop.idle()));
-    slots.pause();
-    await slots
-      .onPendingZero()
-      .then(() => baseChecks.idle())
-      .then(work)
-      .finally(() => slots.start());
+    await slots.alone(() => baseChecks.idle().then(work));
   }
 
   isBusy(key: string): boolean {

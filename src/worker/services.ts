@@ -12,6 +12,7 @@ import { BaseChecks } from './base-checks.js';
 import { Mirrors } from './mirrors.js';
 import { Pauses } from './pauses.js';
 import { ProviderGate } from './provider-gate.js';
+import { Slots } from './slots.js';
 
 const READS_AT_ONCE = 8;
 
@@ -62,7 +63,7 @@ export function assemble(parts: Parts) {
     /** Full reads of items wait here. */
     reads: new PQueue({ concurrency: READS_AT_ONCE }),
     /** An item holds one of these from its first job to its last. */
-    slots: new PQueue({ concurrency: settings.maxAgents }),
+    slots: new Slots(settings.maxAgents),
   };
 }
 

@@ -6,6 +6,7 @@ import { feedback } from '../../src/tasks/feedback.js';
 import { fixCi } from '../../src/tasks/fix-ci.js';
 import { implement } from '../../src/tasks/implement.js';
 import { update } from '../../src/tasks/update.js';
+import { ANY_STYLE } from '../../src/text/commit-style.js';
 
 const remark = (body) => ({ author: 'maintainer', body });
 const issue = {
@@ -14,12 +15,8 @@ const issue = {
   text: { title: 'Fix a', body: 'It says one.' },
   comments: [remark('Keep it short.')],
 };
-const rules = {
-  repository: 'acme/widgets',
-  conventions: [],
-  instructions: '',
-  verify: [],
-};
+const style = { ...ANY_STYLE, shortestSubject: 10, longestSubject: 72 };
+const rules = { style, repository: 'acme/widgets', conventions: [], instructions: '', verify: [] };
 const now = { commit: 'abc', unfinished: false, failingOnBase: [], leftOut: [] };
 
 const implementPrompt = (subject, template) =>

@@ -1,7 +1,9 @@
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { makeCommands, readProject, scriptsAmong } from '../../src/git/project.js';
+import { makeCommands, readMakefile, scriptsAmong } from '../../src/git/makefile.js';
+import { readProject } from '../../src/git/project.js';
+import { ANY_STYLE } from '../../src/text/commit-style.js';
 import { tempDirectory } from '../support/temp.js';
 import { makeRepository } from './repository.js';
 
@@ -13,7 +15,11 @@ async function projectOf(files, links = {}) {
 
 describe('a project', () => {
   test('may say nothing of how to work in it', async () => {
-    expect(await projectOf({ 'a.txt': 'one' })).toEqual({ conventions: [] });
+    expect(await projectOf({ 'a.txt': 'one' })).toEqual({
+      conventions: [],
+      style: ANY_STYLE,
+      usesLfs: false,
+    });
   });
 
   test.each(['CLAUDE.md', 'Claude.md', '.claude/CLAUDE.md', 'AGENTS.md'])(
@@ -44,6 +50,8 @@ describe('a project', () => {
     const links = { 'CLAUDE.md': 'rules.md', 'pull_request_template.md': outside };
     expect(await projectOf({ 'rules.md': 'Use tabs.' }, links)).toEqual({
       conventions: [{ path: 'CLAUDE.md', text: 'Use tabs.' }],
+      style: ANY_STYLE,
+      usesLfs: false,
     });
   });
 
@@ -62,6 +70,28 @@ describe('a project', () => {
   ])('has its template in %s', async (path) => {
     expect((await projectOf({ [path]: '## Why' })).template).toBe('## Why');
   });
+});
+
+test.each([
+  ['include mk/test.mk', ['make test']],
+  ['-include absent.mk \\\n  ./mk/test.mk # the tests', ['make test']],
+  ['include $(wildcard mk/*.mk)', ['make lint', 'make test']],
+  ['DIR := $(CURDIR)/mk\ninclude ${DIR}/test.mk', ['make test']],
+  ['include $(addprefix mk/, lint.mk)', ['make lint']],
+  ['include mk/more/all.inc', ['make lint']],
+  ['include Makefile\n# include mk/test.mk', []],
+])('the Makefile %j includes %j', (Makefile, commands) => {
+  const files = {
+    Makefile,
+    'mk/test.mk': 'test:\n',
+    'mk/lint.mk': 'lint:\n',
+    'mk/more/all.inc': 'include $(dir $(lastword $(MAKEFILE_LIST)))../lint.mk\n',
+  };
+  const read = async (path) => files[path];
+  const makefile = readMakefile('Makefile', { read, all: async () => Object.keys(files) });
+  return expect(makefile.then((text) => makeCommands({ makefile: text }))).resolves.toEqual(
+    commands,
+  );
 });
 
 test.each([

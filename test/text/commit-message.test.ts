@@ -2,8 +2,10 @@ import { execFileSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { commitMessage, tidyMessage, withTrailers } from '../../src/text/commit-message.js';
+import { ANY_STYLE } from '../../src/text/commit-style.js';
 
-const tidy = (message) => tidyMessage(message, 'Address the review');
+const STRICT = { ...ANY_STYLE, shortestSubject: 10, longestSubject: 72, longestLine: 72 };
+const tidy = (message) => tidyMessage(message, 'Address the review', STRICT);
 
 test('a good message is unchanged', () => {
   const message =
@@ -16,7 +18,12 @@ test.each([
     'Retry a failed dial.\r\nIt may be restarting.\r\n',
     'Retry a failed dial\n\nIt may be restarting.',
   ],
-  ['Fix it', 'Changes: Fix it'],
+  ['fix: typo', 'fix: typo (see the diff)'],
+  ['fix(@acme/core): retry a dial', 'fix(@acme/core): retry a dial'],
+  ['fix(core,@acme/net)!: retry a dial', 'fix(core,@acme/net)!: retry a dial'],
+  ['fix(@maintainer): retry a dial', 'fix(`@maintainer`): retry a dial'],
+  ['fix: #12 crashes on start', 'fix: issue #12 crashes on start'],
+  ['fix(#12): start again', 'fix(issue #12): start again'],
   ['\n \n', 'Address the review'],
   ['Retry a failed dial [skip ci]', 'Retry a failed dial (skip ci)'],
   [
@@ -33,17 +40,22 @@ test.each([
   expect(tidy(message)).toBe(tidied);
 });
 
+test.each(['fix: typo', `feat: ${'word '.repeat(16)}end\n\n${'word '.repeat(18)}end`])(
+  'a project that states no lengths gets %j as it is',
+  (message) => expect(tidyMessage(message, '')).toBe(message),
+);
+
 test('a subject that is too long is shortened, and stands whole in the body', () => {
   const subject =
     'Retry a failed dial when the peer is restarting and has not yet opened its listening socket';
-  const [first, ...body] = commitMessage({ subject, body: 'More.' }).split('\n');
+  const [first, ...body] = tidy(commitMessage({ subject, body: 'More.' })).split('\n');
   expect(first).toBe('Retry a failed dial when the peer is restarting and has not yet opened…');
   expect(body.join(' ').trim()).toBe(`${subject}  More.`);
 });
 
 test('a long list item wraps under itself, and a long address stays whole', () => {
   const address = `https://example.com/${'a'.repeat(80)}`;
-  expect(commitMessage({ subject: 'Retry a failed dial', body: `- see ${address} for more` })).toBe(
+  expect(tidy(`Retry a failed dial\n\n- see ${address} for more`)).toBe(
     `Retry a failed dial\n\n- see\n  ${address}\n  for more`,
   );
 });

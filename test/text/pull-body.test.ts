@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { expect, test } from '@jest/globals';
+import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { pullBody, templateKinds } from '../../src/text/pull-body.js';
@@ -61,16 +61,73 @@ test("a template that the agent filled in gets the worker's lines in place of it
   expect(bodyWith({ body })).toBe(FILLED);
 });
 
-test('with no template there is still a kind and a release note', () => {
-  expect(bodyWith({ template: undefined, releaseNote: ' ' })).toMatch(
-    /^\/kind bug\n\nRetries the dial\.\n\n```release-note\nNONE\n```\n\nFixes #7\n/,
-  );
+test('with no template there is no kind and no release note', () => {
+  expect(bodyWith({ template: undefined })).toMatch(/^Retries the dial\.\n\nFixes #7\n/);
+});
+
+describe('a line that CI reads', () => {
+  const liveIn = (body) => body.match(/^\s*\/[a-z].*/gim)?.map((line) => line.trim()) ?? [];
+
+  test.each([
+    ['<!-- For example:\n/area storage\n-->', '/area network', ['/area network']],
+    ['> /area network\n> /area storage', '/AREA storage', ['/area storage']],
+    ['Name it with `/sig NAME`.', '/sig node\n/area network', ['/sig node']],
+    ['/area network', 'Retries the dial.', ['/area network']],
+    ['## Why\n\n## Labels\n\n/area network', 'Retries the dial.', ['/area network']],
+    ['## Why\n\n## Labels\n\n/area network', '## Labels\n\n/area test', ['/area test']],
+    ['## Why\n\n## Labels\n\n/area network\n/area storage', 'Retries the dial.', []],
+    ['<!-- /milestone v1 -->', '/milestone v1.2', ['/milestone v1.2']],
+    ['/area x', '/area network @everyone', ['/area x']],
+  ])('that the template %j offers, given %j, arrives as %j', (template, body, live) => {
+    expect(liveIn(bodyWith({ template, body }))).toEqual(live);
+  });
+
+  test.each([
+    ...['/approve', '/lgtm', '/merge', '/close', '/retest', '/test all', '/ok-to-test', '/e2e'],
+    ...['/deploy staging', '/azp run', '/cherry-pick v1', '/label approved', '/triage accepted'],
+    ...['/override ci', '/assign maintainer', '/oompa stop', '/hold cancel', '/automerge on'],
+  ])('is never %s, though the template has it', (line) => {
+    expect(liveIn(bodyWith({ template: `## Why\n\n## Then\n\n${line}`, body: line }))).toEqual([]);
+  });
+
+  test.each([
+    ['```release-notes\n```', 'Done.', '```release-notes\nDials are retried.\n```'],
+    [
+      '```release-note:bug\n```\n```release-note:new\n```',
+      '```release-note:new\nX\n```',
+      '```release-note:new\nDials are retried.\n```',
+    ],
+    ['```docs\n```', '```docs\nNone\n```', '```docs\nNone\n```'],
+    [
+      '<!-- notes:start -->\n<!-- notes:end -->',
+      '<!-- notes:start -->\nRetries.\n<!-- notes:end -->',
+      '<!-- notes:start -->\nRetries.\n<!-- notes:end -->',
+    ],
+    [
+      '## Why\n## More\n<details>\n<summary>Tips</summary>\n\nBe kind.\n</details>',
+      'Done.',
+      '<details>\n<summary>Tips</summary>\n\nBe kind.\n</details>',
+    ],
+  ])('may be a block: %j', (template, body, block) => {
+    expect(bodyWith({ template, body })).toContain(block);
+  });
+
+  test("is no fold that would hide the worker's lines", () => {
+    expect(
+      bodyWith({ template: '<details>\n</details>', body: '<details>', report: '' }),
+    ).not.toContain('<details>');
+  });
 });
 
 test('a template that asks for neither gets neither, and loses its placeholder', () => {
   expect(
     bodyWith({ template: '## Summary\n\nDescribe it.\n\n## Issue\n\nFixes #(number)\n' }),
   ).toMatch(/^## Summary\n\nRetries the dial\.\n\n## Issue\n\nFixes #7\n\nAn AI/);
+});
+
+test('the link to the issue goes where the template asks for it', () => {
+  const template = '## Why\n\n**Which issue** *(optional)*:\nFixes #\n\n## More';
+  expect(bodyWith({ template })).toContain('*(optional)*:\n\nFixes #7\n\n## More\n\nAn AI');
 });
 
 test('the boxes of a template with no headings are restored', () => {

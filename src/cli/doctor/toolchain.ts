@@ -1,5 +1,5 @@
 import type { RepositorySettings } from '../../core/settings.js';
-import { makeCommands, MAKEFILES } from '../../git/project.js';
+import { makeCommands, MAKEFILES } from '../../git/makefile.js';
 import type { Shell } from '../../process/command.js';
 import { failed, some, unlessAny, warning, type Finding } from './finding.js';
 import { isOlder, versionOf } from './programs.js';
@@ -90,7 +90,7 @@ function makefileOf({ files }: Needs): string | undefined {
 }
 
 function commandsOf(needs: Needs): string[] {
-  const byDefault = makeCommands({ conventions: [], makefile: makefileOf(needs) });
+  const byDefault = makeCommands({ makefile: makefileOf(needs) });
   return [...needs.setup, ...(needs.verify ?? byDefault)];
 }
 

@@ -1,7 +1,7 @@
 import type { ActionOf } from '../../core/decision.js';
 import { verdictsOf } from '../../core/verdicts.js';
 import { entriesOf, mergeBase } from '../../git/git.js';
-import { scriptsAmong } from '../../git/project.js';
+import { scriptsAmong } from '../../git/makefile.js';
 import type { Context } from '../context.js';
 import { baseOf, withPipeline } from './pipeline.js';
 

@@ -2,12 +2,13 @@ import { systemPrompt } from '../../agent/prompts/system.js';
 import { keyOf } from '../../core/record.js';
 import { keptOf } from '../../core/reduce-work.js';
 import type { Start } from '../../core/work.js';
-import { makeCommands } from '../../git/project.js';
+import { makeCommands } from '../../git/makefile.js';
 import { branchName } from '../../github/branches.js';
 import { Pipeline, type Built } from '../../pipeline/pipeline.js';
 import type { Base } from '../base-checks.js';
 import { removeWorkspace, type Context } from '../context.js';
 import { paidAgent } from '../paid-agent.js';
+import { Submodules } from '../submodules.js';
 import { transcribe } from '../transcript.js';
 import { withNetwork } from './network.js';
 
@@ -40,6 +41,8 @@ export async function withPipeline(context: Context, work: (pipeline: Pipeline) 
       [`refs/remotes/origin/${baseBranch.name}`]: baseBranch.commit,
     },
     trailers: signOff ? [`Signed-off-by: ${author.name} <${author.email}>`] : [],
+    style: project.style,
+    submodules: new Submodules(context, mirror, await remote.trunk()),
     timeoutMs: settings.runTimeoutMs,
     lastTry: Object.values(item.failures).some(
       ({ kind, count }) => kind === 'host' && count >= MAX_LOST_JOBS,
@@ -51,11 +54,13 @@ export async function withPipeline(context: Context, work: (pipeline: Pipeline) 
 }
 
 export async function rulesOf(context: Context, { options: { verify } }: Pipeline) {
-  const { conventions } = await (await context.remote()).project();
+  const { conventions, style, usesLfs } = await (await context.remote()).project();
   const { instructions } = context.snapshot.settings;
   return systemPrompt({
     repository: context.repository.fullName,
     conventions,
+    style,
+    usesLfs,
     instructions,
     verify,
   });

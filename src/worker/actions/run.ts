@@ -1,4 +1,5 @@
 import { repairPrompt } from '../../agent/prompts/repair.js';
+import { aboutSubmodules } from '../../agent/prompts/submodules.js';
 import type { ActionOf } from '../../core/decision.js';
 import { ActionError } from '../../core/failures.js';
 import { keptOf } from '../../core/reduce-work.js';
@@ -9,7 +10,9 @@ import type { Pipeline } from '../../pipeline/pipeline.js';
 import { publisherFor } from '../../publish/index.js';
 import { tail } from '../../publish/reports.js';
 import { MAX_PROMPT_CHARACTERS, type Run, type Task } from '../../tasks/task.js';
+import { inStyle, typeFor } from '../../text/commit-style.js';
 import { codeSpan } from '../../text/inert.js';
+import { paragraphs } from '../../text/paragraphs.js';
 import type { Context } from '../context.js';
 import { converse, noteUnfinished } from './converse.js';
 import { baseOf, keepIfFit, recordCommits, withPipeline } from './pipeline.js';
@@ -30,12 +33,15 @@ export async function run(context: Context, { assignment }: ActionOf<'run'>): Pr
       : [];
     if (!conflicts) return;
 
-    const prompt = await task.prompt({ ...facts, conflicts });
+    const commit = kept?.head ?? start.base;
+    const prompt = paragraphs(
+      await task.prompt({ ...facts, conflicts }),
+      aboutSubmodules(await pipeline.options.submodules?.at(commit)),
+    );
     if (prompt.length > MAX_PROMPT_CHARACTERS) {
       return fail(context, `The text is over the limit of ${MAX_PROMPT_CHARACTERS} characters.`);
     }
     await context.services.baseChecks.startAhead(pipeline, await baseOf(context, start));
-    const commit = kept?.head ?? start.base;
     const change = {
       commit,
       resume: kept?.from,
@@ -111,8 +117,17 @@ export function collect(context: Context, { work }: ActionOf<'collect'>): Promis
 async function answer(
   context: Context,
   start: Start,
-  { result, take }: { result: Result; take: Take },
+  { result: written, take }: { result: Result; take: Take },
 ) {
+  const { style } = await (await context.remote()).project();
+  const { proposal } = written;
+  // A squash merge makes the title a subject, so it keeps the project's style too.
+  const styled = (text: string) => (proposal ? inStyle(text, style, typeFor(proposal.kind)) : text);
+  const result = {
+    ...written,
+    message: styled(written.message),
+    proposal: proposal && { ...proposal, title: styled(proposal.title) },
+  };
   await context.emit({ type: 'answered', result, take });
   return { ...start, take, message: result.message };
 }
