@@ -19,8 +19,7 @@ describe('a labelled issue', () => {
       draft: false,
     });
     expect(pull.body).toMatch(/^Fixes #1$/m);
-    expect(pull.body).toMatch(/^\/kind bug$/m);
-    expect(pull.body).toContain('```release-note');
+    expect(pull.body).not.toMatch(/\/kind|release-note/);
     expect(pull.body).toMatch(/\bAI\b/);
     expect(pull.commits()).toMatchObject([{ author: stage.github.bot }]);
     expect(stage.runs[0].prompt).toMatch(/The widget is wrong[^]*It says one[^]*Keep it short/);
