@@ -1,7 +1,9 @@
-import { mkdirSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { findProgram, removeTree, runOnHost } from './host.js';
+import { accountFiles } from './accounts.js';
+import { findProgram, removeTree, runOnHost, succeeds } from './host.js';
 import { outermost, readOnlyMounts, systemPaths } from './mounts.js';
 import { contains, realPath } from './paths.js';
 import { shellQuote } from '../../process/run.js';
@@ -13,7 +15,7 @@ const NAMESPACES = [
   ...['--unshare-user', '--unshare-pid', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
   // Root would otherwise keep its capabilities inside, and could undo the mounts.
   ...['--cap-drop', 'ALL', '--die-with-parent', '--new-session'],
-  ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp'],
+  ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--tmpfs', '/var/tmp'],
 ];
 
 /** Each job gets namespaces of its own, and sees only the system, the toolchain and its folders. */
@@ -37,6 +39,11 @@ export async function openBubblewrap(
   const shared = outermost([...system, ...extra, ...extra.map(realPath)], hidden);
   const ownNetwork = options.network === 'public';
   const cacheInside = join(options.directory, 'cache');
+  // The worker's own account may be in a directory service, which jobs cannot ask.
+  const files = accountFiles(scratch, [
+    ...new Set([process.getuid?.() ?? 0, process.getgid?.() ?? 0]),
+  ]);
+  if (ownNetwork) files.push([hostsFile(scratch), '/etc/hosts']);
 
   return {
     sharesPorts: !ownNetwork,
@@ -46,6 +53,7 @@ export async function openBubblewrap(
       const prefix = [
         ...[bwrap, ...NAMESPACES, ...(ownNetwork ? ['--unshare-net'] : [])],
         ...readOnlyMounts([...shared, repository.objects].filter(Boolean), hidden),
+        ...files.flatMap((file) => ['--ro-bind', ...file]),
         ...['--bind', folder, folder],
         ...(cache.below ? overlay(cache.below, cache.folder) : ['--bind', cache.folder]),
         cacheInside,
@@ -55,6 +63,16 @@ export async function openBubblewrap(
       return { prefix, cache: cacheInside, routes };
     },
   };
+}
+
+/** Servers that listen on the machine's own name, as Java's do, must find it on the job's loopback. */
+function hostsFile(scratch: string): string {
+  const path = join(scratch, 'hosts');
+  writeFileSync(
+    path,
+    `127.0.0.1 localhost\n127.0.0.1 ${hostname()}\n::1 localhost ip6-localhost\n`,
+  );
+  return path;
 }
 
 /** The arguments, all but the mount point, that show `below` and keep changes to it in `folder`. */
@@ -71,12 +89,7 @@ function hasOverlays(bwrap: string, system: string[], folder: string): Promise<b
   const mounts = [...readOnlyMounts(system, []), ...overlay(below, folder), '/cache'];
   // Replacing a folder needs extended attributes, which a file system may lack.
   const trial = ['sh', '-c', 'rmdir /cache/old && mkdir /cache/old'];
-  return runOnHost([bwrap, ...NAMESPACES, ...mounts, ...trial])
-    .then(
-      () => true,
-      () => false,
-    )
-    .finally(() => removeTree(folder));
+  return succeeds([bwrap, ...NAMESPACES, ...mounts, ...trial]).finally(() => removeTree(folder));
 }
 
 async function checkNamespaces(bwrap: string, system: string[]): Promise<void> {

@@ -1,5 +1,5 @@
 import { findProgram, runOnHost, SYSTEM_PATH } from './host.js';
-import { divide, type IdBlock } from './id-block.js';
+import { divide, idsIn, type IdBlock } from './id-block.js';
 
 /** Makes a mark for refused connections out of a uid. No job's uid is that high. */
 const REFUSED_OFFSET = 0x0800_0000;
@@ -35,7 +35,7 @@ export async function raiseFirewall(
  */
 function chain(uids: IdBlock, hostPorts: number[]): string {
   const range = ({ first, count }: IdBlock) => `${first}-${first + count - 1}`;
-  const all = Array.from({ length: uids.count }, (_, index) => uids.first + index);
+  const all = idsIn(uids);
   const refused = uids.first + REFUSED_OFFSET;
   const toHost = (port: number) =>
     `meta skuid ${range(divide(uids).workspaces)} ip daddr 127.0.0.1 tcp dport ${port} accept`;

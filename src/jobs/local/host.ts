@@ -9,6 +9,14 @@ export async function runOnHost(argv: string[], input?: string): Promise<void> {
   if (ran.exitCode !== 0) throw new Error(`${argv[0]} failed: ${ran.stderr.trim()}`);
 }
 
+/** For what only a trial can tell. */
+export function succeeds(argv: string[]): Promise<boolean> {
+  return runOnHost(argv).then(
+    () => true,
+    () => false,
+  );
+}
+
 export async function findProgram(
   name: string,
   path: string,

@@ -11,6 +11,10 @@ export interface IdBlock {
 const BLOCK = 1024;
 const FOR_CHECKS = 128;
 
+export function idsIn({ first, count }: IdBlock): number[] {
+  return Array.from({ length: count }, (_, index) => first + index);
+}
+
 /** Checks have uids of their own, so that the firewall can keep them from the model. */
 export function divide({ first, count }: IdBlock): { workspaces: IdBlock; checks: IdBlock } {
   return {

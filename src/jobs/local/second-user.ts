@@ -9,11 +9,14 @@ import {
 } from 'node:fs';
 import { dirname, join, relative, sep } from 'node:path';
 import PQueue from 'p-queue';
-import { findProgram, runOnHost } from './host.js';
-import { claimUids, divide, groupFor, type IdBlock } from './id-block.js';
+import { accountFiles, addAccount, removeAccounts } from './accounts.js';
+import { findProgram, runOnHost, succeeds } from './host.js';
+import { claimUids, divide, groupFor, idsIn, type IdBlock } from './id-block.js';
 import { contains, realPath } from './paths.js';
 import { findProcesses, killAll } from '../../process/processes.js';
 import type { Confinement, LocalOptions } from './confinement.js';
+import { removeTemporaryFiles, withOwnMounts } from './temporary.js';
+import type { Toolchain } from './toolchain.js';
 
 const NO_PRIVILEGES = ['--inh-caps=-all', '--bounding-set=-all', '--no-new-privs'];
 
@@ -21,7 +24,11 @@ const NO_PRIVILEGES = ['--inh-caps=-all', '--bounding-set=-all', '--no-new-privs
  * Each job runs as a uid of its own, for hosts that allow no namespaces. A job's folder is the
  * record of its uid, so it keeps it until the folder is removed.
  */
-export async function openSecondUser(options: LocalOptions): Promise<Confinement> {
+export async function openSecondUser(
+  options: LocalOptions,
+  scratch: string,
+  toolchain: Toolchain,
+): Promise<Confinement> {
   if (process.getuid?.() !== 0)
     throw new Error('It needs the worker to run as root, as in Docker.');
   const setpriv = await findProgram('setpriv', options.path, 'util-linux');
@@ -29,8 +36,17 @@ export async function openSecondUser(options: LocalOptions): Promise<Confinement
 
   const uids = await claimUids(options.directory);
   let lowerFirewall: (() => Promise<void>) | undefined;
+  let accounts: [string, string][];
+  let canMount: boolean;
+  const clearUp = async (block: IdBlock) => {
+    await endProcessesOf(block);
+    if (!canMount) await removeTemporaryFiles(block);
+  };
   try {
-    await endProcessesOf(uids);
+    accounts = accountFiles(scratch, idsIn(uids));
+    // Root can on a host of its own, but not in Docker.
+    canMount = await succeeds([...withOwnMounts([], accounts), 'true']);
+    await clearUp(uids);
     if (options.network === 'public') {
       const { raiseFirewall } = await import('./firewall.js');
       lowerFirewall = await raiseFirewall(uids, options.hostPorts);
@@ -63,20 +79,36 @@ export async function openSecondUser(options: LocalOptions): Promise<Confinement
           inTurn.add(async () => {
             openJobs.delete(opened);
             const shared = [...openJobs].some((other) => other.uid === uid);
-            if (!shared) await endProcessesOf({ first: uid, count: 1 });
+            if (!shared) await clearUp({ first: uid, count: 1 });
           }),
         );
         await handOver(folder, uid);
+        if (!canMount) addAccount(uid);
         return uid;
       }),
     enclose({ repository }, cache, uid) {
       const group = shareMirror(repository.objects, options.directory);
       const groups = group === undefined ? '--clear-groups' : `--groups=${group}`;
-      const prefix = [setpriv, `--reuid=${uid}`, `--regid=${uid}`, groups, ...NO_PRIVILEGES];
+      const needed = [
+        options.directory,
+        repository.objects,
+        ...options.readOnly,
+        ...toolchain.paths,
+      ];
+      const mounts = canMount ? withOwnMounts(needed.filter(Boolean), accounts) : [];
+      const prefix = [
+        ...mounts,
+        setpriv,
+        `--reuid=${uid}`,
+        `--regid=${uid}`,
+        groups,
+        ...NO_PRIVILEGES,
+      ];
       return { prefix, cache: cache.folder };
     },
     async close() {
-      await endProcessesOf(uids);
+      await clearUp(uids);
+      await removeAccounts(uids);
       await lowerFirewall?.();
       uids.release();
     },
@@ -103,7 +135,7 @@ function letJobsThrough(directory: string): void {
 
 function chooseUid(directory: string, uids: IdBlock, inUse: number[]): number {
   const ownerOf = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.uid;
-  const all = Array.from({ length: uids.count }, (_, index) => uids.first + index);
+  const all = idsIn(uids);
   const jobs = dirname(directory);
   const taken = new Set([...inUse, ...readdirSync(jobs).map((name) => ownerOf(join(jobs, name)))]);
   const owner = ownerOf(directory);
