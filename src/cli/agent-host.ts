@@ -1,3 +1,4 @@
+import { totalmem } from 'node:os';
 import type { Agent } from '../agent/agent.js';
 import { googleCredential, startForwarder } from '../gateway/forwarder.js';
 import { workerAgent } from '../jobs/worker-agent.js';
@@ -19,6 +20,12 @@ export interface AgentHost {
 
 export type SandboxSettings = Omit<HostSettings, 'auth' | 'provider' | 'owners' | 'repos'>;
 
+export function limitsOf({ jobMemoryBytes, jobProcesses }: SandboxSettings) {
+  // In a container, the host's memory is what the container may have.
+  const hostBytes = Math.min(totalmem(), process.constrainedMemory() || Infinity);
+  return { memoryBytes: jobMemoryBytes ?? Math.floor(hostBytes / 2), processes: jobProcesses };
+}
+
 /** The local executor, in whose jobs `programs` can run and `hostPorts` can be reached. */
 export function openSandbox(
   settings: SandboxSettings,
@@ -34,6 +41,7 @@ export function openSandbox(
     readOnly: [...programs, ...settings.sandboxPaths],
     env: settings.sandboxEnv,
     hostPorts,
+    limits: limitsOf(settings),
     secrets: [...settings.secretFiles, settings.statePath, backupOf(settings.statePath)],
   });
 }

@@ -90,9 +90,9 @@ export const DECLARATIONS = {
   vertexRegion: {
     flag: '--vertex-region <region>',
     variable: 'CLOUD_ML_REGION',
-    meaning: 'The Vertex AI region, such as us-east5 or global',
+    meaning: 'The Vertex AI region. global has the newest models',
     parse: (text: string) =>
-      value.matching(/^[a-z][a-z\d-]*$/, 'a region such as us-east5')(text.toLowerCase()),
+      value.matching(/^[a-z][a-z\d-]*$/, 'a region such as global')(text.toLowerCase()),
   },
   vertexProject: {
     flag: '--vertex-project <id>',
@@ -194,6 +194,19 @@ export const DECLARATIONS = {
     default: 'public',
     meaning: 'What the agent can reach: public addresses, or open for all',
     parse: value.oneOf('public', 'open'),
+  },
+  jobMemoryBytes: {
+    flag: '--job-memory <size>',
+    variable: 'OOMPA_JOB_MEMORY',
+    meaning: "The memory for one item's jobs, such as 8G. If unset, half of the host's",
+    parse: value.memory,
+  },
+  jobProcesses: {
+    flag: '--job-processes <count>',
+    variable: 'OOMPA_JOB_PROCESSES',
+    default: '4096',
+    meaning: "The most processes and threads that one item's jobs may have",
+    parse: value.processes,
   },
   sandboxPaths: {
     flag: '--sandbox-path <list>',

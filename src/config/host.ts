@@ -35,12 +35,19 @@ const WITH_DEFAULT = [
   'runTimeoutMs',
   'isolation',
   'agentNetwork',
+  'jobProcesses',
   'githubApiUrl',
   'logLevel',
   'dryRun',
   'once',
 ] as const;
-const OPTIONAL = ['googleCredentialsFile', 'model', 'claudeBin', 'logFormat'] as const;
+const OPTIONAL = [
+  'googleCredentialsFile',
+  'model',
+  'claudeBin',
+  'jobMemoryBytes',
+  'logFormat',
+] as const;
 
 export interface HostSettings
   extends

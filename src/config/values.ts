@@ -42,6 +42,19 @@ export function count(text: string): number {
   return /^0*[1-9]\d{0,14}$/.test(text) ? Number(text) : refuse(text, 'a whole number above 0');
 }
 
+/** In bytes. As for Docker and systemd, a G is 1024 M, however it is spelt. */
+export function memory(text: string): number {
+  const [, amount, unit = ''] = /^(\d{1,7}(?:\.\d+)?) ?([mg])i?b?$/i.exec(text) ?? [];
+  const bytes = Math.round(Number(amount) * 2 ** (unit.toLowerCase() === 'g' ? 30 : 20));
+  return bytes >= 64 * 2 ** 20 ? bytes : refuse(text, 'a size of 64M or more, such as 512M or 8G');
+}
+
+/** A job's runner alone has a dozen threads, and Linux takes no limit above four million. */
+export function processes(text: string): number {
+  const number = count(text);
+  return number >= 32 && number <= 4e6 ? number : refuse(text, 'between 32 and 4000000');
+}
+
 export function interval(text: string): number {
   return parseDuration(text) || refuse(text, 'longer than 0');
 }

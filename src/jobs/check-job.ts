@@ -25,7 +25,9 @@ export function runCheckJob(job: CheckJob): Promise<CommandResult[]> {
     if (setupFailure) return [setupFailure];
     const results = [];
     for (const command of job.commands) {
-      results.push(await checkout.run(command, job.limitsMs?.[command]));
+      const result = await checkout.run(command, job.limitsMs?.[command]);
+      results.push(result);
+      if (result.endedJob) break;
     }
     return results;
   });

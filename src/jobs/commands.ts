@@ -1,6 +1,6 @@
 import { refusalOf } from '../gateway/hosts.js';
 import type { Shell } from '../process/command.js';
-import { JobLost } from './executor.js';
+import { JobLost, OverLimit } from './executor.js';
 import type { Job } from './job.js';
 
 export const OUTPUT_KEPT = 20_000;
@@ -36,6 +36,8 @@ export interface CommandResult {
   output: string;
   /** Set only if it failed: the hosts that it was kept from, which may well be why. */
   refusedHosts?: string[];
+  /** The job was ended with it, so no other command can follow. */
+  endedJob?: boolean;
 }
 
 type Watch = Pick<Job, 'signal' | 'onEvent' | 'timeoutMs'>;
@@ -71,7 +73,17 @@ export async function runInJob(
   cwd: string,
   command: string,
 ): Promise<CommandResult> {
-  const { killed, ...result } = await runCommand(shell, cwd, command, job);
+  const ran = await runCommand(shell, cwd, command, job).catch((error: unknown) => {
+    if (error instanceof OverLimit) return error;
+    throw error;
+  });
+  if (ran instanceof OverLimit) {
+    const output = ran.message;
+    if (!job.lastTry || job.setup.includes(command))
+      throw new OverLimit(`${output} It was running \`${command}\`.`);
+    return { command, passed: false, timedOut: false, output, endedJob: true };
+  }
+  const { killed, ...result } = ran;
   if (result.passed) return result;
   const room = await job.executor.freeBytes();
   // A command may free what it wrote as it fails, and a quota does not show in the free room. But

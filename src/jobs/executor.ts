@@ -14,6 +14,8 @@ export interface RunnerRequest {
    * job gets a new folder and a new home, which go when it ends.
    */
   workspace?: string;
+  /** Jobs that name the same item share one limit on memory and processes. */
+  item?: string;
   /**
    * Only for the default branch's own code: what it adds to the repository's build cache is kept.
    * Any other job starts from that cache, and its changes to it are thrown away.
@@ -46,6 +48,8 @@ export interface Executor {
   onlyGateway?: boolean;
   /** All of the host's files that every job can read. Undefined if jobs are not confined by mounts. */
   mounts?: string[];
+  /** How the limits on memory and processes are kept, if they are. */
+  limitedBy?: 'cgroups' | 'watching';
   start(request: RunnerRequest): Promise<Runner>;
   /** Deletes a workspace, if it exists. */
   discard(workspace: string): Promise<void>;
@@ -65,3 +69,6 @@ export class JobLost extends Error {
     super(message);
   }
 }
+
+/** The job took more memory or processes than its item may have, and was ended for it. */
+export class OverLimit extends JobLost {}

@@ -20,6 +20,8 @@ export interface Job {
     /** The `.git` of a person's own clone, whose settings then hold in the checkout too. */
     inherits?: string;
   };
+  /** The workspace of the item that it is for. Only the agent's jobs work in there. */
+  workspace?: string;
   commit: string;
   /** The branch that it is checked out on. */
   branch: string;
@@ -47,7 +49,7 @@ export interface Job {
 
 /** Starts the job's runner. Whatever `work` leaves running there ends with it. */
 export async function withRunner<T>(
-  { executor, repository: { id, objects }, network, signal }: Job,
+  { executor, repository: { id, objects }, workspace: item, network, signal }: Job,
   request: Omit<RunnerRequest, 'repository'>,
   work: (runner: Runner) => Promise<T>,
 ): Promise<T> {
@@ -55,6 +57,7 @@ export async function withRunner<T>(
   const refusals = network && watchRefusals(network);
   const runner = await executor.start({
     ...request,
+    item,
     repository: { id, objects },
     network: refusals?.policy,
   });

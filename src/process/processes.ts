@@ -28,13 +28,16 @@ export function findProcesses(
 }
 
 /** Kills what `find` returns, again until no new process turns up, since they may be forking. */
-export async function killAll(find: () => number[]): Promise<void> {
+export async function killAll(
+  find: () => number[],
+  signal: NodeJS.Signals = 'SIGKILL',
+): Promise<void> {
   const killed = new Set<number>();
   for (;;) {
     const found = find().filter((pid) => !killed.has(pid));
     if (found.length === 0) return;
     for (const pid of found) {
-      signalProcess(pid, 'SIGKILL');
+      signalProcess(pid, signal);
       killed.add(pid);
     }
     await sleep(1);

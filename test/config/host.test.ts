@@ -59,6 +59,7 @@ test('an App and a Vertex project are enough, and the rest has safe defaults', (
     trust: [],
     isolation: 'auto',
     agentNetwork: 'public',
+    jobProcesses: 4096,
     sandboxPaths: [],
     sandboxEnv: {},
     outbound: { proxyFor: expect.any(Function), proxyEnv: {} },

@@ -14,7 +14,8 @@ export const PATH = `${process.env.PATH}:/usr/sbin:/sbin`;
 export function workerOptions(mode, changes: Partial<LocalOptions> = {}): LocalOptions {
   const directory = changes.directory ?? tempDirectory();
   const nothing = { readOnly: [], env: {}, hostPorts: [], secrets: [] };
-  return { mode, network: 'open', directory, path: PATH, ...nothing, ...changes };
+  const limits = { memoryBytes: 2 ** 32, processes: 4096 };
+  return { mode, network: 'open', directory, path: PATH, limits, ...nothing, ...changes };
 }
 
 /** Starts a job of repository 1, unless the request says otherwise. `sh` runs a script in it. */

@@ -6,7 +6,13 @@ import { checkModel, versionOf } from './programs.js';
 import { checkToolchain, type Needs } from './toolchain.js';
 import { localShell } from '../../process/unconfined.js';
 import type { Secrets } from '../../text/redact.js';
-import { openAgentHost, openSandbox, type AgentHost, type SandboxSettings } from '../agent-host.js';
+import {
+  limitsOf,
+  openAgentHost,
+  openSandbox,
+  type AgentHost,
+  type SandboxSettings,
+} from '../agent-host.js';
 import { workersClaude } from '../find-claude.js';
 
 export const AGENT_CHECKS = ['Claude Code', 'Sandbox', 'Toolchain', 'Model'];
@@ -59,6 +65,7 @@ export async function checkAgent({
         ? warning('Sandbox', "Off: the agent can read the worker's keys", 'Use --isolation auto.')
         : ok('Sandbox', `${mode}: a job can read none of the worker's secrets`),
       ...checkMounts(host.executor),
+      checkLimits(host.executor, settings),
     ]);
     const { executor, agentIn } = host;
     report(await inEmptyJob(executor, ({ shell, folder }) => checkToolchain(shell, folder, needs)));
@@ -76,6 +83,19 @@ export async function checkAgent({
 function checkMounts({ name, mounts }: Executor): Finding[] {
   if (mounts) return [ok('Mounts', `Jobs can read ${mounts.join(', ')}`)];
   return name === 'user' ? [ok('Mounts', 'None: jobs can read whatever every user can')] : [];
+}
+
+function checkLimits({ limitedBy }: Executor, settings: SandboxSettings): Finding {
+  if (!limitedBy) return warning('Limits', 'None: they need Linux', 'Run the worker in Docker.');
+  const { memoryBytes, processes } = limitsOf(settings);
+  const how =
+    limitedBy === 'cgroups'
+      ? 'by cgroups'
+      : 'by watching, since this process has no cgroup to divide';
+  return ok(
+    'Limits',
+    `${Math.round(memoryBytes / 2 ** 20)} MiB and ${processes} processes for each item, kept ${how}`,
+  );
 }
 
 async function checkClaude(settings: SandboxSettings): Promise<Finding> {

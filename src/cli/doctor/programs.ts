@@ -30,9 +30,9 @@ export async function checkGit(host: Shell): Promise<Finding> {
 }
 
 export async function checkModel(host: Parameters<typeof probeModel>[0]): Promise<Finding> {
-  const { ending, costUsd = 0 } = await probeModel(host);
+  const { ending, model, costUsd = 0 } = await probeModel(host);
   if (ending.kind === 'finished' || ending.kind === 'over-budget') {
-    return ok('Model', `It answered, for ${dollars(costUsd)}`);
+    return ok('Model', `${model ?? 'It'} answered, for ${dollars(costUsd)}`);
   }
   const fix = 'Go through "The model" in docs/setup.md.';
   return failed('Model', 'reason' in ending ? ending.reason : 'It did not answer', fix);

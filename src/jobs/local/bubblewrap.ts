@@ -9,14 +9,19 @@ import { contains, realPath } from './paths.js';
 import { shellQuote } from '../../process/run.js';
 import { routesToHost } from './routes.js';
 import type { Confinement, LocalOptions } from './confinement.js';
+import { bytesInMemory, roomFor } from './temporary.js';
 import type { Toolchain } from './toolchain.js';
 
 const NAMESPACES = [
   ...['--unshare-user', '--unshare-pid', '--unshare-ipc', '--unshare-uts', '--unshare-cgroup-try'],
   // Root would otherwise keep its capabilities inside, and could undo the mounts.
   ...['--cap-drop', 'ALL', '--die-with-parent', '--new-session'],
-  ...['--proc', '/proc', '--dev', '/dev', '--tmpfs', '/tmp', '--tmpfs', '/var/tmp'],
+  ...['--proc', '/proc', '--dev', '/dev'],
 ];
+
+const TEMPORARY = ['/tmp', '/var/tmp'];
+/** The sandbox's root and its /dev are in memory too. */
+const temporaryBytes = (runner: number) => bytesInMemory(runner, ['/', '/dev', ...TEMPORARY]);
 
 /** Each job gets namespaces of its own, and sees only the system, the toolchain and its folders. */
 export async function openBubblewrap(
@@ -44,6 +49,10 @@ export async function openBubblewrap(
     ...new Set([process.getuid?.() ?? 0, process.getgid?.() ?? 0]),
   ]);
   if (ownNetwork) files.push([hostsFile(scratch), '/etc/hosts']);
+  const size = ['--size', String(roomFor(options.limits.memoryBytes))];
+  // An older bubblewrap does not know --size, and gives each folder half of the host's memory.
+  const sized = await succeeds([bwrap, ...size, '--tmpfs', '/tmp', '--version']);
+  const temporary = TEMPORARY.flatMap((folder) => [...(sized ? size : []), '--tmpfs', folder]);
 
   return {
     sharesPorts: !ownNetwork,
@@ -51,16 +60,15 @@ export async function openBubblewrap(
     overlays: await hasOverlays(bwrap, system, join(scratch, 'overlay-trial')),
     enclose({ folder, repository, workspace }, cache) {
       const prefix = [
-        ...[bwrap, ...NAMESPACES, ...(ownNetwork ? ['--unshare-net'] : [])],
+        ...[bwrap, ...NAMESPACES, ...temporary, ...(ownNetwork ? ['--unshare-net'] : [])],
         ...readOnlyMounts([...shared, repository.objects].filter(Boolean), hidden),
         ...files.flatMap((file) => ['--ro-bind', ...file]),
         ...['--bind', folder, folder],
         ...(cache.below ? overlay(cache.below, cache.folder) : ['--bind', cache.folder]),
         cacheInside,
       ];
-      if (!ownNetwork) return { prefix, cache: cacheInside };
-      const routes = routesToHost(workspace === undefined ? [] : options.hostPorts);
-      return { prefix, cache: cacheInside, routes };
+      const routes = routesToHost(ownNetwork && workspace !== undefined ? options.hostPorts : []);
+      return { prefix, cache: cacheInside, routes, temporaryBytes };
     },
   };
 }

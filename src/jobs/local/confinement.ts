@@ -1,6 +1,8 @@
 import type { Routes } from '../link-client.js';
 import type { JobCache } from './build-caches.js';
+import type { Limits } from './cgroups.js';
 import type { AtEnd, Job } from './disk-executor.js';
+import type { Gauged } from './gauge.js';
 
 export interface LocalOptions {
   mode: 'auto' | 'bubblewrap' | 'user' | 'none';
@@ -18,6 +20,8 @@ export interface LocalOptions {
   hostPorts: number[];
   /** Files and folders that no job may read. They need not exist yet. */
   secrets: string[];
+  /** For each item's jobs together. */
+  limits: Limits;
 }
 
 /** What differs between the modes of isolation. */
@@ -32,7 +36,7 @@ export interface Confinement {
   close?(): Promise<void>;
 }
 
-export interface Enclosure {
+export interface Enclosure extends Pick<Gauged, 'temporaryBytes'> {
   /** Goes before the runner's own command line. */
   prefix: string[];
   /** The cache's path, as the job sees it. */

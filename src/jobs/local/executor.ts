@@ -2,22 +2,16 @@ import { existsSync } from 'node:fs';
 import { chmod, mkdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
-import { shellOver } from '../../process/shell.js';
 import type { Executor } from '../executor.js';
 import { openBubblewrap } from './bubblewrap.js';
-import { BuildCaches } from './build-caches.js';
+import { confinedExecutor } from './confined-executor.js';
 import type { Confinement, LocalOptions } from './confinement.js';
-import { diskExecutor } from './disk-executor.js';
-import { environmentOf } from './environment.js';
-import { removeTree } from './host.js';
-import { makeJobFolders } from './job-folders.js';
-import { PROXY_PORT, routeToProxy } from './routes.js';
-import { installRunner, startRunner } from './runner-process.js';
+import { openLimits } from './limits.js';
+import { installRunner } from './runner-process.js';
 import { openScratch } from './scratch.js';
 import { openSecondUser } from './second-user.js';
 import { selfTest } from './self-test.js';
 import { findToolchain } from './toolchain.js';
-import { Trash } from './trash.js';
 
 export type { LocalOptions };
 
@@ -94,45 +88,19 @@ async function openMode(mode: keyof typeof CONFINEMENTS, options: LocalOptions):
     const toolchain = findToolchain(host, [process.execPath], hidden);
     confinement = await CONFINEMENTS[mode]({ ...options, readOnly }, scratch.path, toolchain);
     const env = { ...toolchain.env, ...options.env };
-    executor = confinedExecutor(mode, confinement, runner, { ...options, env }, scratch.path);
+    const limits =
+      process.platform === 'linux' ? await openLimits(options.limits, mode !== 'none') : undefined;
+    const parts = { name: mode, confinement, limits, runner, scratch: scratch.path };
+    executor = confinedExecutor(parts, { ...options, env });
     if (mode !== 'none') await selfTest(executor, options, scratch.path);
-    return { ...executor, mounts: confinement.mounts, close: () => (closed ??= close()) };
+    return {
+      ...executor,
+      mounts: confinement.mounts,
+      limitedBy: limits?.by,
+      close: () => (closed ??= close()),
+    };
   } catch (error) {
     await close();
     throw error;
   }
-}
-
-/** Adds what all modes share: the cache, the runner, and an environment built from nothing. */
-function confinedExecutor(
-  name: string,
-  confinement: Confinement,
-  runner: string[],
-  options: LocalOptions,
-  scratch: string,
-): Executor {
-  const { sharesPorts, overlays } = confinement;
-  const { directory } = options;
-  const onlyGateway = name !== 'none' && options.network === 'public';
-  const trash = new Trash(scratch, removeTree);
-  const caches = new BuildCaches(directory, scratch, trash);
-  return diskExecutor({
-    ...{ name, sharesPorts, onlyGateway, directory, scratch, trash, caches },
-    async launch(job, atEnd) {
-      // The cache is opened after the uid is claimed, but closed only when its processes have ended.
-      let closeCache = () => Promise.resolve();
-      atEnd(() => closeCache());
-      const owner = await confinement.claim?.(job, atEnd);
-      makeJobFolders(job.folder, owner);
-      const cache = await caches.open(job, { owner, overlays });
-      closeCache = cache.close;
-
-      const { prefix, ...inside } = confinement.enclose(job, cache, owner);
-      const routes = new Map(inside.routes);
-      if (onlyGateway) routes.set(PROXY_PORT, routeToProxy({ policy: job.network }));
-      const { run, ports } = await startRunner([...prefix, ...runner], atEnd, routes);
-      const proxyPort = ports.get(PROXY_PORT);
-      return shellOver(run, environmentOf({ ...job, cache: inside.cache, proxyPort }, options));
-    },
-  });
 }

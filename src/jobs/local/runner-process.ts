@@ -38,12 +38,14 @@ export async function installRunner(folder: string): Promise<string[]> {
 export async function startRunner(
   argv: string[],
   atEnd: AtEnd,
-  routes: Routes = new Map(),
+  routes: Routes,
+  onSpawn: (pid: number | undefined) => void,
 ): Promise<Link> {
   const [program = '', ...args] = argv;
   // Node's pipes are sockets, which a command cannot open through /proc as it could a real pipe.
   // Commands' variables travel over the link, and Ctrl-C at the worker's terminal is not for jobs.
   const child = spawn(program, args, { cwd: '/', env: {}, detached: true });
+  onSpawn(child.pid);
   const complaint = new Tail(2000);
   child.on('error', ({ message }) => complaint.add(Buffer.from(message)));
   const ended = (event: string) => new Promise((end) => child.on(event, end).on('error', end));

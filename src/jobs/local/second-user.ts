@@ -15,7 +15,14 @@ import { claimUids, divide, groupFor, idsIn, type IdBlock } from './id-block.js'
 import { contains, realPath } from './paths.js';
 import { findProcesses, killAll } from '../../process/processes.js';
 import type { Confinement, LocalOptions } from './confinement.js';
-import { removeTemporaryFiles, withOwnMounts } from './temporary.js';
+import {
+  bytesInMemory,
+  bytesOwnedBy,
+  removeTemporaryFiles,
+  roomFor,
+  TEMPORARY_FOLDERS,
+  withOwnMounts,
+} from './temporary.js';
 import type { Toolchain } from './toolchain.js';
 
 const NO_PRIVILEGES = ['--inh-caps=-all', '--bounding-set=-all', '--no-new-privs'];
@@ -37,6 +44,7 @@ export async function openSecondUser(
   const uids = await claimUids(options.directory);
   let lowerFirewall: (() => Promise<void>) | undefined;
   let accounts: [string, string][];
+  const room = roomFor(options.limits.memoryBytes);
   let canMount: boolean;
   const clearUp = async (block: IdBlock) => {
     await endProcessesOf(block);
@@ -45,7 +53,7 @@ export async function openSecondUser(
   try {
     accounts = accountFiles(scratch, idsIn(uids));
     // Root can on a host of its own, but not in Docker.
-    canMount = await succeeds([...withOwnMounts([], accounts), 'true']);
+    canMount = await succeeds([...withOwnMounts([], accounts, room), 'true']);
     await clearUp(uids);
     if (options.network === 'public') {
       const { raiseFirewall } = await import('./firewall.js');
@@ -86,7 +94,7 @@ export async function openSecondUser(
         if (!canMount) addAccount(uid);
         return uid;
       }),
-    enclose({ repository }, cache, uid) {
+    enclose({ repository }, cache, uid = 0) {
       const group = shareMirror(repository.objects, options.directory);
       const groups = group === undefined ? '--clear-groups' : `--groups=${group}`;
       const needed = [
@@ -95,7 +103,7 @@ export async function openSecondUser(
         ...options.readOnly,
         ...toolchain.paths,
       ];
-      const mounts = canMount ? withOwnMounts(needed.filter(Boolean), accounts) : [];
+      const mounts = canMount ? withOwnMounts(needed.filter(Boolean), accounts, room) : [];
       const prefix = [
         ...mounts,
         setpriv,
@@ -104,7 +112,9 @@ export async function openSecondUser(
         groups,
         ...NO_PRIVILEGES,
       ];
-      return { prefix, cache: cache.folder };
+      const temporaryBytes = (runner: number) =>
+        canMount ? bytesInMemory(runner, TEMPORARY_FOLDERS) : bytesOwnedBy(uid);
+      return { prefix, cache: cache.folder, temporaryBytes };
     },
     async close() {
       await clearUp(uids);

@@ -36,7 +36,7 @@ test('a sound installation passes, with one model call and nothing left behind',
 
   expect(marked('✓', stdout)).toEqual([
     ...['Settings', 'Git', 'Credentials', 'Installation', 'Permissions', 'Repositories', 'Label'],
-    ...['oompa.yml', 'CI secrets', 'Git access', 'Claude Code', 'Toolchain', 'Model'],
+    ...['oompa.yml', 'CI secrets', 'Git access', 'Claude Code', 'Limits', 'Toolchain', 'Model'],
   ]);
   expect(marked('!', stdout)).toEqual(['Sandbox']);
   expect(stdout).toContain('The sandbox has git, node');
