@@ -41,6 +41,7 @@ export function openSandbox(
     readOnly: [...programs, ...settings.sandboxPaths],
     env: settings.sandboxEnv,
     hostPorts,
+    outbound: settings.outbound,
     limits: limitsOf(settings),
     secrets: [...settings.secretFiles, settings.statePath, backupOf(settings.statePath)],
   });

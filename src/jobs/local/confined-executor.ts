@@ -1,4 +1,5 @@
 import { shellOver, type Run } from '../../process/shell.js';
+import type { Trust } from '../company-ca.js';
 import type { Executor } from '../executor.js';
 import { BuildCaches } from './build-caches.js';
 import type { Confinement, LocalOptions } from './confinement.js';
@@ -20,16 +21,18 @@ export interface ConfinedParts {
   /** The runner's command line. */
   runner: string[];
   scratch: string;
+  trust: Trust | undefined;
 }
 
 const UNLIMITED: LimitedJob = { outside: [], inside: [], guard: (step) => step };
 
 /** Adds what all modes share: the cache, the limits, the proxy, the runner and its environment. */
 export function confinedExecutor(parts: ConfinedParts, options: LocalOptions): Executor {
-  const { name, confinement, limits, runner, scratch } = parts;
+  const { name, confinement, limits, runner, scratch, trust } = parts;
   const { sharesPorts, overlays } = confinement;
-  const { directory } = options;
+  const { directory, outbound } = options;
   const onlyGateway = name !== 'none' && options.network === 'public';
+  const hasCompanyProxy = Object.keys(outbound?.proxyEnv ?? {}).length > 0;
   const trash = new Trash(scratch, removeTree);
   const caches = new BuildCaches(directory, scratch, trash);
   return diskExecutor({
@@ -45,7 +48,9 @@ export function confinedExecutor(parts: ConfinedParts, options: LocalOptions): E
 
       const enclosure = confinement.enclose(job, cache, owner);
       const routes = new Map(enclosure.routes);
-      if (onlyGateway) routes.set(PROXY_PORT, routeToProxy({ policy: job.network }));
+      const reach = onlyGateway ? { policy: job.network } : { anyAddress: true };
+      if (onlyGateway || hasCompanyProxy)
+        routes.set(PROXY_PORT, routeToProxy({ ...reach, outbound }));
       const gauged: Gauged = { uid: owner, temporaryBytes: enclosure.temporaryBytes };
       const { outside, inside, guard } = limits?.enter(job, gauged, atEnd) ?? UNLIMITED;
       const argv = [...outside, ...enclosure.prefix, ...inside, ...runner];
@@ -53,7 +58,10 @@ export function confinedExecutor(parts: ConfinedParts, options: LocalOptions): E
 
       const run: Run = (...args) => guard(link.run(...args), ({ exitCode }) => exitCode !== 0);
       const proxyPort = link.ports.get(PROXY_PORT);
-      return shellOver(run, environmentOf({ ...job, cache: enclosure.cache, proxyPort }, options));
+      return shellOver(
+        run,
+        environmentOf({ ...job, cache: enclosure.cache, proxyPort, trust }, options),
+      );
     },
   });
 }

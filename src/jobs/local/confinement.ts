@@ -1,3 +1,4 @@
+import type { Outbound } from '../../config/outbound.js';
 import type { Routes } from '../link-client.js';
 import type { JobCache } from './build-caches.js';
 import type { Limits } from './cgroups.js';
@@ -22,6 +23,7 @@ export interface LocalOptions {
   secrets: string[];
   /** For each item's jobs together. */
   limits: Limits;
+  outbound?: Outbound;
 }
 
 /** What differs between the modes of isolation. */

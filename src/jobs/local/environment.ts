@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import type { Trust } from '../company-ca.js';
 import { javaProxyProperties, proxyVariables } from '../proxy-variables.js';
 import type { LocalOptions } from './confinement.js';
 import { jobEnvironment } from './job-folders.js';
@@ -8,11 +9,12 @@ export interface Surroundings {
   /** The cache's path, as the job sees it. */
   cache: string;
   proxyPort: number | undefined;
+  trust: Trust | undefined;
 }
 
 /** All the variables of a job's commands. The operator's come last, and so replace ours. */
 export function environmentOf(
-  { folder, cache, proxyPort }: Surroundings,
+  { folder, cache, proxyPort, trust }: Surroundings,
   { path, env }: Pick<LocalOptions, 'path' | 'env'>,
 ): Record<string, string> {
   // Java reads neither HOME nor TMPDIR.
@@ -20,12 +22,14 @@ export function environmentOf(
     'user.home': join(folder, 'home'),
     'java.io.tmpdir': join(folder, 'tmp'),
     ...(proxyPort && javaProxyProperties(proxyPort)),
+    ...trust?.javaProperties,
   };
   const properties = Object.entries(java).map(([name, value]) =>
     /[\s']/.test(value) ? `-D${name}="${value}"` : `-D${name}=${value}`,
   );
   return {
     ...(proxyPort && proxyVariables(proxyPort)),
+    ...trust?.env,
     PATH: path,
     LANG: 'C.UTF-8',
     ...jobEnvironment(folder, cache),

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { chmod, mkdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
+import { installCa } from '../company-ca.js';
 import type { Executor } from '../executor.js';
 import { openBubblewrap } from './bubblewrap.js';
 import { confinedExecutor } from './confined-executor.js';
@@ -82,6 +83,8 @@ async function openMode(mode: keyof typeof CONFINEMENTS, options: LocalOptions):
   try {
     const runnerFolder = join(scratch.path, 'runner');
     const runner = await installRunner(runnerFolder);
+    const ca = options.outbound?.ca;
+    const trust = ca ? installCa(runnerFolder, ca) : undefined;
     const readOnly = [...options.readOnly, runnerFolder];
     const host = { path: options.path, home: homedir(), env: options.hostEnv ?? {} };
     const hidden = [options.directory, ...options.secrets];
@@ -90,7 +93,7 @@ async function openMode(mode: keyof typeof CONFINEMENTS, options: LocalOptions):
     const env = { ...toolchain.env, ...options.env };
     const limits =
       process.platform === 'linux' ? await openLimits(options.limits, mode !== 'none') : undefined;
-    const parts = { name: mode, confinement, limits, runner, scratch: scratch.path };
+    const parts = { name: mode, confinement, limits, runner, trust, scratch: scratch.path };
     executor = confinedExecutor(parts, { ...options, env });
     if (mode !== 'none') await selfTest(executor, options, scratch.path);
     return {

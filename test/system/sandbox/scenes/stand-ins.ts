@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { createReadStream, existsSync, readFileSync } from 'node:fs';
 import * as http from 'node:http';
 import * as https from 'node:https';
+import { connect } from 'node:net';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { tempDirectory } from '../../../support/temp.js';
@@ -15,6 +16,10 @@ const NAMES = { public: PUBLIC, other: PUBLIC, private: '10.1.1.1', loopback: '1
 /** The first label of each name that has been looked up. */
 export const lookedUp = new Set<string>();
 export const MODEL_PORT = 4000;
+
+export const COMPANY_PROXY = 'worker:letmein@10.1.1.1';
+/** What the company's proxy has been asked for. */
+export const proxied: string[] = [];
 
 export async function startStandIns(site: string) {
   if (Object.keys(networkInterfaces()).length > 0) throw new Error('Run this in a new namespace.');
@@ -27,7 +32,7 @@ export async function startStandIns(site: string) {
     for address in 11.0.0.1 10.1.1.1 169.254.7.7; do ip route add local $address dev lo; done
     mount --bind resolv.conf /etc/resolv.conf
     openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem \
-      -out site.pem -subj /CN=public.test -addext subjectAltName=DNS:public.test`;
+      -out site.pem -subj /CN=public.test -addext subjectAltName=DNS:public.test,DNS:outside.test,IP:10.1.1.1`;
   execFileSync('sh', ['-ec', setUp], { cwd: folder, stdio: 'pipe' });
 
   const serve = (request, response) => {
@@ -43,11 +48,31 @@ export async function startStandIns(site: string) {
   const servers = [
     http.createServer(serve).listen(80),
     https.createServer(tls, serve).listen(443),
+    asCompanyProxy(http.createServer()).listen(3128),
+    asCompanyProxy(https.createServer(tls)).listen(3129),
     model.listen(MODEL_PORT, '127.0.0.1'),
     nameServer().bind(53, '127.0.0.53'),
   ];
   await Promise.all(servers.map((server) => once(server, 'listening')));
   return certificate;
+}
+
+/** It leads to the site whatever the name, so it also reaches names that only it can resolve. */
+function asCompanyProxy(server: http.Server) {
+  const admits = ({ url, headers }) => {
+    proxied.push(url);
+    return headers['proxy-authorization'] === `Basic ${btoa('worker:letmein')}`;
+  };
+  server.on('request', (request, response) => {
+    if (!admits(request)) return response.writeHead(407).end();
+    http.get(`http://${PUBLIC}${new URL(request.url).pathname}`, (answer) => answer.pipe(response));
+  });
+  return server.on('connect', (request, socket) => {
+    if (!admits(request)) return socket.end('HTTP/1.1 407 Who is it\r\n\r\n');
+    const site = connect(Number(request.url.split(':').at(-1)), PUBLIC).on('error', () => {});
+    socket.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
+    socket.pipe(site).pipe(socket);
+  });
 }
 
 function nameServer() {
