@@ -81,7 +81,10 @@ export async function checkAgent({
 
 /** Every one, however many, so that the operator can see what the agent can. */
 function checkMounts({ name, mounts }: Executor): Finding[] {
-  if (mounts) return [ok('Mounts', `Jobs can read ${mounts.join(', ')}`)];
+  if (mounts)
+    return [
+      ok('Mounts', `Besides their own folders and repository, jobs can read ${mounts.join(', ')}`),
+    ];
   return name === 'user' ? [ok('Mounts', 'None: jobs can read whatever every user can')] : [];
 }
 

@@ -51,7 +51,7 @@ export function ownCgroup(membership: string, mountinfo: string): Cgroup | undef
 export async function delegatedCgroup(own: Cgroup | undefined, limits: Limits) {
   if (!own) return undefined;
   try {
-    const parent = isVersion2(own) ? makeRoom(own.memory) : own;
+    const parent = isVersion2(own) ? await makeRoom(own.memory) : own;
     await removeCgroup(makeItemCgroup(parent, limits));
     await removeLeftovers(parent);
     return parent;
@@ -61,12 +61,15 @@ export async function delegatedCgroup(own: Cgroup | undefined, limits: Limits) {
 }
 
 /** Version 2 lets a cgroup hold processes or limit its children, but not both. So the worker moves. */
-function makeRoom(own: string): Cgroup {
+async function makeRoom(own: string): Promise<Cgroup> {
   const folder = basename(own) === WORKER ? dirname(own) : own;
   const isRoot = !existsSync(join(folder, 'cgroup.type'));
   if (folder === own && !isRoot) {
+    const isShared = () => pidsIn(own).some((pid) => pid !== process.pid);
+    // What is left of the worker's last command may take a moment to go.
+    for (let tries = 0; tries < 10 && isShared(); tries++) await sleep(20);
     // A terminal's cgroup, with the shell in it, is not the worker's to arrange.
-    if (pidsIn(own).some((pid) => pid !== process.pid)) throw new Error(`${own} is shared`);
+    if (isShared()) throw new Error(`${own} is shared`);
     mkdirSync(join(own, WORKER), { recursive: true });
     writeFileSync(join(own, WORKER, 'cgroup.procs'), String(process.pid));
   }
