@@ -1,7 +1,8 @@
 import type { Nodes, Root } from 'mdast';
 import { plainText } from './characters.js';
 import { cut, shorten } from './cut.js';
-import { isCode, nodesOf, parseMarkdown, spanOf, within, type Span } from './markdown.js';
+import { htmlBlock, htmlSpan } from './html-code.js';
+import { isCode, nodesOf, parseMarkdown, rewrite, spanOf, within, type Span } from './markdown.js';
 import { ATTESTATION, CLOSING_KEYWORD, SKIP_CI } from './triggers.js';
 
 /** A zero-width space. After a trigger's first character, it leaves the look and ends the effect. */
@@ -21,8 +22,10 @@ const AT_SIGN = /(?<![a-z\d])@(?=[a-z\d])/;
 /** An entity can spell any other trigger. */
 const ENTITY = /&(?!(?:lt|gt|amp|quot);)(?=#?\w{1,32};)/;
 
-/** Bots read these from the raw text, so code is no shelter. */
+/** Bots read these from the raw text, so a fence is no shelter. */
 const LIVE_IN_CODE = anyOf(SLASH_COMMAND, MARKER, TICKED_BOX, SIGNATURE, CLOSING_KEYWORD);
+/** Such a block is read from the raw text, so it must stay a fence. */
+const READ_BY_BOTS = /release|note|change-?log/i;
 const MARKUP = anyOf(TAG, IMAGE);
 const LIVE_IN_PROSE = anyOf(AT_SIGN, ENTITY);
 const LIVE_IN_A_SPAN = anyOf(MARKER, CLOSING_KEYWORD);
@@ -35,10 +38,10 @@ const LIVE_IN_A_LINE = anyOf(LIVE_IN_CODE, MARKUP, LIVE_IN_PROSE, SKIP_CI, /^(?:
  */
 export function inertText(markdown: string, limit = 50_000, moreTriggers?: RegExp): string {
   const whole = plainText(markdown).trimEnd();
+  const live = moreTriggers ? anyOf(moreTriggers, LIVE_IN_CODE) : LIVE_IN_CODE;
   let kept = cut(whole, limit);
   for (;;) {
-    const raw = defuse(moreTriggers ? defuse(kept, moreTriggers) : kept, LIVE_IN_CODE);
-    const text = inertMarkup(raw) + (kept === whole ? '' : CUT_NOTICE);
+    const text = inertMarkup(kept, live) + (kept === whole ? '' : CUT_NOTICE);
     if (text.length <= limit) return text;
     if (kept === '') return shorten(text.trim(), limit);
     kept = cut(kept, Math.floor((kept.length * (limit - CUT_NOTICE.length)) / text.length));
@@ -80,30 +83,51 @@ function defuse(text: string, triggers: RegExp, isSheltered?: (at: number) => bo
   );
 }
 
-/** Defusing markup can change which parts are code, so it is repeated until nothing is left. */
-function inertMarkup(markdown: string): string {
+/** Defusing can change which parts are code, so it is repeated until nothing is left. */
+function inertMarkup(markdown: string, live: RegExp): string {
+  const liveOrMarkup = anyOf(live, MARKUP);
   let text = markdown;
-  for (let pass = 0; pass < 3; pass++) {
+  for (let pass = 0; pass < 4; pass++) {
     // The added paragraph stands for whatever the worker appends.
     const tree = parseMarkdown(`${text}\n\nend`, { html: false });
     if (!tree) break;
-    const nodes = nodesOf(tree);
     const inCode = within(
       text,
-      nodes.flatMap((node) => sureCodeOf(node, text)),
+      nodesOf(tree).flatMap((node) => sureCodeOf(node, text)),
     );
-    const defused = defuse(text, MARKUP, inCode);
-    if (defused === text) {
-      const inAddress = within(
-        text,
-        nodes.flatMap((node) => addressOf(node, text)),
-      );
-      const prose = defuse(text, LIVE_IN_PROSE, (at) => inCode(at) || inAddress(at));
-      return prose + missingFence(tree, text);
-    }
+    const defused = defuse(text, liveOrMarkup, inCode) + missingFence(tree, text);
+    if (defused === text) return finish(text, tree, live, inCode);
     text = defused;
   }
-  return codeBlock(text);
+  return markdown.search(live) < 0 ? codeBlock(markdown) : htmlBlock(markdown, live);
+}
+
+/** Defuses mentions outside code and addresses, and writes code that holds a trigger as HTML. */
+function finish(text: string, tree: Root, live: RegExp, inCode: (at: number) => boolean): string {
+  const nodes = nodesOf(tree);
+  const inAddress = within(
+    text,
+    nodes.flatMap((node) => addressOf(node, text)),
+  );
+  const breakAt = (at: number) => ({ start: at + 1, end: at + 1, text: BREAK });
+  const offsetsOf = (triggers: RegExp) => [...text.matchAll(triggers)].map(({ index }) => index);
+  const inProse = offsetsOf(LIVE_IN_PROSE).filter((at) => !inCode(at) && !inAddress(at));
+  const triggers = offsetsOf(live);
+  const isTrigger = within(
+    text,
+    triggers.map((start) => ({ start, end: start + 1 })),
+  );
+  const asHtml = nodes.flatMap((node) => {
+    if (node.type !== 'code' && node.type !== 'inlineCode') return [];
+    const { start, end } = spanOf(node);
+    let at = start;
+    while (at < end && !isTrigger(at)) at++;
+    if (at === end) return [];
+    if (node.type === 'inlineCode') return { start, end, text: htmlSpan(node.value) };
+    if (READ_BY_BOTS.test(node.lang ?? '')) return [];
+    return { start, end, text: htmlBlock(node.value, live, tree.children.includes(node)) };
+  });
+  return rewrite(text, [...asHtml, ...[...inProse, ...triggers].map(breakAt)]);
 }
 
 /** A tag that starts a line opens a block, even in the middle of what looks like a code span. */

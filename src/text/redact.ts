@@ -1,5 +1,14 @@
 const REDACTED = '[redacted]';
-const GITHUB_TOKEN = /(?:gh[pousr]|github_pat)_[\w.-]{19,}[\w-]/g;
+
+const PREFIX = /(?:gh[pousr]|github_pat)_/;
+/** Not in the middle of a word such as `highs_`, unless what follows is a whole token. */
+const START = `(?<![a-z])|(?<=\\\\[a-z]|%[\\da-fA-F]{2}|\\[[\\d;]{0,20}m)|(?=${PREFIX.source}(?:[A-Za-z\\d]{36}|\\d+_eyJ))`;
+/** A long run of letters and digits, or an App's id and a JWT. Words between underscores are neither. */
+const RANDOM = /[A-Za-z\d]{20}|\d+_[\w.-]{0,20}[A-Z]/;
+const GITHUB_TOKEN = new RegExp(
+  `(?=g)(?:${START})${PREFIX.source}(?=${RANDOM.source})[\\w.-]{19,}[\\w-]`,
+  'g',
+);
 
 /** A shorter value would be found in ordinary text. */
 const SHORTEST_SECRET = 8;

@@ -1,6 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { fromMarkdown } from 'mdast-util-from-markdown';
+import { decodeString } from 'micromark-util-decode-string';
 import { codeBlock, codeSpan, inertLine, inertText } from '../../src/text/inert.js';
 import { nodesOf } from '../../src/text/markdown.js';
 
@@ -8,14 +9,13 @@ const asSeen = (text) => text.replaceAll('\u200b', '');
 
 test.each([
   ['/approve', /\/approve/],
-  ['```\n  /LGTM cancel\n```', /\/lgtm/i],
+  ['  /LGTM cancel', /\/lgtm/i],
   ['cc @everyone and @acme/team', /@\w/],
   ['&#64;everyone', /&#64;/],
   ['Closes #99', /closes/i],
   ['**fixed:** acme/api#99', /fixed/],
   ['Resolves https://github.com/acme/api/issues/99', /resolves/i],
   ['<!-- oompa attempt -->', /<!--/],
-  ['`<!-- oompa attempt -->`', /<!--/],
   ['- [x] I have reviewed this', /\[x\]/],
   ['Signed-off-by: Maintainer', /signed-off-by/i],
   ['![chart](https://example.com/a.png)', /!\[/],
@@ -23,7 +23,22 @@ test.each([
 ])('%j reads the same and triggers nothing', (text, trigger) => {
   expect(inertText(text)).not.toMatch(trigger);
   expect(asSeen(inertText(text))).toBe(text);
-  expect(inertLine(text.replaceAll('```', ''))).not.toMatch(trigger);
+  expect(inertLine(text)).not.toMatch(trigger);
+});
+
+test.each([
+  ['```\n  /LGTM cancel\n```', '  /LGTM cancel', /\/lgtm/i],
+  ['```sh\n/healthz\n\ncurl <a> && b', '/healthz\n\ncurl <a> && b', /^\/health/m],
+  ['- a\n\n  ```\n  x\n  # fixes #12\n  ```\n- b', 'x\n# fixes #12', /fixes #/],
+  ['    Signed-off-by: A <a@example.com>', 'Signed-off-by: A <a@example.com>', /signed-off-by/i],
+  ['~~~\n- [x] done\n~~~', '- [x] done', /\[x\]/],
+  ['Say `<!-- oompa *a* -->`', '<!-- oompa *a* -->', /<!--/],
+  ['Say `Closes GH-9`', 'Closes GH-9', /closes gh-9/i],
+])('the code in %j triggers nothing, and is shown and copied exactly', (text, code, trigger) => {
+  const inert = inertText(text);
+  expect(inert).not.toMatch(trigger);
+  expect(inert).not.toContain('\u200b');
+  expect(decodeString(/<code>([^<]*)<\/code>/.exec(inert)[1])).toBe(code);
 });
 
 test('ordinary text, addresses and code are left alone', () => {
@@ -89,7 +104,10 @@ test('no text stays live, outgrows its limit, or swallows what follows it', () =
         children: [{ value: 'After' }],
       });
       for (const node of nodesOf(tree)) {
-        expect(node.type).not.toMatch(/html|image/);
+        expect(node.type).not.toBe('image');
+        if (node.type === 'html')
+          expect(node.value).toMatch(/^(<\/?code>| *<pre><code>[^<>]*<\/code><\/pre>)$/);
+        if (node.type === 'code') expect(node.value).not.toContain('\u200b');
         if (node.type === 'text') expect(node.value).not.toMatch(/(^|\W)@user/);
       }
     },

@@ -72,3 +72,27 @@ test('a token is forgotten well after it expires, and a lasting secret never', (
     'the-first-token [redacted] [redacted]',
   );
 });
+
+test.each([
+  'highs_and_lows_of_the_price_series.py',
+  'src/ghs_hazard_statements_by_category.json',
+  'laughs_2024_per_episode_and_season.csv',
+  'weighs_MoreThanTheLimitAllowsForIt',
+  'github_pat_rotation_instructions.md',
+])('the name %s is no token', (name) => {
+  expect(knowing().redact(name)).toBe(name);
+});
+
+test.each(['', 'x', 'highs_and_', 'TOKEN=', '\\n', '%3A', '\u001b[1m'])(
+  'each kind of token is hidden after %j',
+  (before) => {
+    const random = 'aB3'.repeat(12);
+    for (const token of [
+      `ghp_${random}`,
+      `ghs_42_eyJ${random}.a-b`,
+      `github_pat_${random}_${random}`,
+    ]) {
+      expect(knowing().redact(`${before}${token} `)).toBe(`${before}[redacted] `);
+    }
+  },
+);
