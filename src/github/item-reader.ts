@@ -1,7 +1,8 @@
 import { LRUCache } from 'lru-cache';
 import { itemKey } from '../core/record.js';
-import type { RepositorySettings, TaskNames } from '../core/settings.js';
+import { STOP, type RepositorySettings, type TaskNames } from '../core/settings.js';
 import type { Reading, Snapshot } from '../core/snapshot.js';
+import { Texts } from '../text/texts.js';
 import { Allowance } from './allowance.js';
 import { publishedAt, type CommentNode } from './comments.js';
 import { Listener } from './listener.js';
@@ -9,7 +10,6 @@ import { charactersIn, LongLists, type ListMemory } from './long-lists.js';
 import { readItem, type ItemQuestion } from './read-item.js';
 import type { Repository, Self } from './repository.js';
 import type { ReadSettings } from './settings-files.js';
-import { Texts } from './texts.js';
 import { Trust, type Actor } from './trust.js';
 
 /** Old entries are read again after this long, for what no count shows, such as a reopened thread. */
@@ -32,7 +32,7 @@ type Question = Pick<ItemQuestion, 'repository' | 'number' | 'known' | 'mayPost'
 /** Reads items, and remembers enough of each that the next read costs only what is new. */
 export class ItemReader {
   private readonly trust: Trust;
-  private readonly texts = new Texts();
+  private texts?: Texts;
   private readonly allowances = new LRUCache<string, Allowance>({ max: 5000 });
   private readonly memories = new LRUCache<string, { since: number; lists: ListMemory }>({
     maxSize: REMEMBERED_CHARACTERS,
@@ -59,6 +59,10 @@ export class ItemReader {
     const memory = isCurrent ? old : { since: now(), lists: new Map() as ListMemory };
     const lists = new LongLists(repository.connection, memory.lists, allowance, now());
 
+    const texts = (this.texts ??= new Texts({
+      commands: [STOP, ...tasks.flatMap(({ command }) => command ?? [])],
+      self: self.bot ? self.login : undefined,
+    }));
     let someoneUnknown = false;
     const mayAsk = (kind: 'first' | 'again') => {
       const may = allowance.takeLookup(kind);
@@ -71,7 +75,7 @@ export class ItemReader {
         const rationing = isRationed ? { writtenAt: publishedAt(post), mayAsk } : undefined;
         return this.trust.allows(repository, actor, { bots, rationing });
       };
-      return new Listener({ self, tasks, texts: this.texts, bots, trusts });
+      return new Listener({ self, tasks, texts, bots, trusts });
     };
 
     const parts = { label: label.toLowerCase(), readSettings, listenerFor, lists, now: now() };

@@ -2,9 +2,9 @@ import { readMarker } from '../core/marker.js';
 import { isQuestion, type Posted } from '../core/posted.js';
 import { STOP, type TaskNames } from '../core/settings.js';
 import type { Comment, Thread } from '../core/snapshot.js';
+import type { Texts } from '../text/texts.js';
 import { publishedAt, type CommentNode, type InlineNode, type ThreadNode } from './comments.js';
 import type { Self } from './repository.js';
-import type { Texts } from './texts.js';
 import { isBot, isSelf, type Actor } from './trust.js';
 
 /** How many of the posts before a reply go into the prompt, besides the first of the thread. */
@@ -27,11 +27,9 @@ export class Listener {
   readonly texts: Texts;
   readonly trusts: ListenerParts['trusts'];
   private readonly posts = new Map<string, Posted & { commentId: number; body: string }>();
-  private readonly commands: string[];
 
   constructor(private readonly parts: ListenerParts) {
     ({ self: this.self, tasks: this.tasks, texts: this.texts, trusts: this.trusts } = parts);
-    this.commands = [STOP, ...parts.tasks.flatMap(({ command }) => command ?? [])];
   }
 
   /** What Oompa has posted, of all that has been heard so far. */
@@ -71,8 +69,7 @@ export class Listener {
     if (!(await this.trusts(node.author, node))) return undefined;
     if (node.lastEditedAt && !(await this.trusts(node.editor))) return undefined;
     const author = node.author?.login ?? '';
-    const names = { commands: this.commands, self: this.self.bot ? this.self.login : undefined };
-    const { body, commands, says } = await this.texts.comment(node, names);
+    const { body, commands, says } = await this.texts.read(node);
     return {
       id: node.id,
       author,
@@ -117,7 +114,7 @@ export class Listener {
         if (!trusted.has(other) && !isOursUnedited && !stood(other)) continue;
         earlier.push({
           author: other.author?.login ?? 'ghost',
-          body: await this.texts.visible(other),
+          body: (await this.texts.read(other)).body,
         });
       }
       const thread = { id, ...placeOf(first), earlier };

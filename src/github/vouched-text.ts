@@ -45,9 +45,9 @@ export async function readText(
   if (unlisted && !isOld(unlisted) && now - Date.parse(unlisted.editedAt) < LAG_MS)
     return 'lagging';
 
-  const title = await listener.texts.visible({ body: node.title });
+  const title = (await listener.texts.read({ body: node.title })).body;
   if (isRenameUnlisted(title, timeline, known?.title)) return 'lagging';
-  return { title, body: await listener.texts.visible(node) };
+  return { title, body: (await listener.texts.read(node)).body };
 }
 
 /** Labelling vouches for the text as it stood. An edit in the same second may have come after. */

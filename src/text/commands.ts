@@ -1,5 +1,6 @@
 import { isCode, nodesOf, parseMarkdown, rewrite, spanOf } from './markdown.js';
 import { meaningOf, type Meaning } from './own-words.js';
+import type { Effort } from './work-limit.js';
 
 const OUR_COMMAND = /^\/oompa\s+([\w-]+)[.!]?$/;
 /** What a mail program puts above the message that it quotes, on one line or wrapped to two. */
@@ -23,8 +24,12 @@ export interface Said {
  * Reads a comment's visible text. A command to `/oompa` stands on a line of its own, outside code
  * and quotes.
  */
-export function readCommands(text: string, { commands: known, self }: Names): Said {
-  const tree = parseMarkdown(text);
+export function readCommands(
+  text: string,
+  { commands: known, self }: Names,
+  effort?: Effort,
+): Said {
+  const tree = parseMarkdown(text, { effort });
   if (!tree) return { commands: [], says: 'more' };
 
   // What is quoted was said before. Code is something said, but never a command.

@@ -2,7 +2,7 @@ import type { Nodes, Root } from 'mdast';
 import { fromMarkdown } from 'mdast-util-from-markdown';
 import { gfmFromMarkdown } from 'mdast-util-gfm';
 import { gfm } from 'micromark-extension-gfm';
-import { workLimit } from './work-limit.js';
+import { workLimit, type Effort } from './work-limit.js';
 
 /** A stretch of the source, by offsets. */
 export interface Span {
@@ -18,21 +18,26 @@ const HTML = ['htmlFlow', 'htmlText'];
  * Parses as GitHub does, or gives `undefined` for a text that is too intricate to parse quickly.
  * With `html: false`, tags are ordinary text.
  */
-export function parseMarkdown(text: string, { html = true } = {}): Root | undefined {
-  if (last?.text !== text || last.html !== html) last = { text, html, tree: parse(text, html) };
-  return last.tree;
+export function parseMarkdown(
+  text: string,
+  { html = true, effort = 'brief' }: { html?: boolean; effort?: Effort } = {},
+): Root | undefined {
+  const isKnown =
+    last?.text === text && last.html === html && (last.tree ?? last.effort === effort);
+  if (!isKnown) last = { text, html, effort, tree: parse(text, html, effort) };
+  return last?.tree;
 }
 
 /** A text is often asked for twice in a row: for what it shows, and then for what it says. */
-let last: { text: string; html: boolean; tree: Root | undefined } | undefined;
+let last: { text: string; html: boolean; effort: Effort; tree: Root | undefined } | undefined;
 
-function parse(text: string, html: boolean): Root | undefined {
+function parse(text: string, html: boolean, effort: Effort): Root | undefined {
   // The parser would skip a byte order mark, and every offset would be one short.
   const source = text.replace(/^\ufeff/, '\n');
   const disable = { null: html ? EMPHASIS : [...EMPHASIS, ...HTML] };
   try {
     return fromMarkdown(source, {
-      extensions: [gfm(), { disable }, workLimit(source)],
+      extensions: [gfm(), { disable }, workLimit(source, effort)],
       // The transforms make nodes that have no offsets.
       mdastExtensions: gfmFromMarkdown().map((extension) => ({ ...extension, transforms: [] })),
     });

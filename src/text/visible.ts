@@ -2,6 +2,7 @@ import type { Nodes } from 'mdast';
 import { decodeString } from 'micromark-util-decode-string';
 import { withoutInvisible } from './characters.js';
 import { nodesOf, parseMarkdown, rewrite, spanOf, type Span } from './markdown.js';
+import type { Effort } from './work-limit.js';
 
 type Edit = Span & { text: string };
 
@@ -16,8 +17,8 @@ const ALT_TEXT_OR_TITLE = /(?<=!\[)[^[\]]+(?=\])|\s(?:"[^"]*"|'[^']*')(?=\))/g;
  * The Markdown less what a reader of the rendered page does not see, so that whoever vouches for a
  * text has seen all that the agent gets. Code blocks and spans stay byte for byte.
  */
-export function visibleText(markdown: string): string {
-  const tree = parseMarkdown(markdown);
+export function visibleText(markdown: string, effort?: Effort): string {
+  const tree = parseMarkdown(markdown, { effort });
   if (!tree) return withoutAnyHidingPlace(markdown);
   const nodes = nodesOf(tree);
   const unused = unusedDefinitions(nodes);

@@ -39,8 +39,23 @@ test('counting the work does not change what is parsed', () => {
   fc.assert(holds, { seed: 1, numRuns: 500 });
 });
 
-test('200 kB of ordinary Markdown is within the limit', () => {
+test('17 kB of ordinary Markdown is within the brief limit, and 200 kB within the thorough one', () => {
   const section =
     '## Step\n\nRun `make` as [the guide](https://example.com) says, and wait until the peer is up.\nIt then prints the state of each session that it has opened.\n\n- one\n- two\n\n';
-  expect(parseMarkdown(section.repeat(1_200))?.children).toHaveLength(3_600);
+  expect(parseMarkdown(section.repeat(1_200), { effort: 'thorough' })?.children).toHaveLength(
+    3_600,
+  );
+  expect(parseMarkdown(section.repeat(100))?.children).toHaveLength(300);
+});
+
+test.each([
+  ['www._', ''],
+  ['http://a_.', ''],
+  ['.', 'www.a'],
+  ['a ', '['],
+  ['-- \n', ''],
+  ['- [ ] a\n', ''],
+])('65 kB of %j after %j is given up, whatever the effort', (piece, start) => {
+  const text = `${start}${piece.repeat(65_000 / piece.length)}x`;
+  expect(parseMarkdown(text, { effort: 'thorough' })).toBeUndefined();
 });
