@@ -1,9 +1,9 @@
 import PQueue from 'p-queue';
-import { batches, REPOSITORIES_PER_QUERY } from '../github/poll.js';
 import type { Repository } from '../github/repository.js';
 import { DAY_MS } from '../core/day.js';
 import { keepHouse } from './housekeeping.js';
 import { DISK, MODEL } from './pauses.js';
+import { PollGroups } from './poll-groups.js';
 import { Poller } from './poller.js';
 import { assemble, type Parts, type Services } from './services.js';
 import { Reconciler } from './reconciler.js';
@@ -19,6 +19,7 @@ export class Worker {
   private readonly services: Services;
   private readonly reconciler: Reconciler;
   private readonly poller: Poller;
+  private readonly groups: PollGroups;
   private readonly watcher: Watcher;
   private readonly requests = new PQueue({ concurrency: REPOSITORIES_AT_ONCE });
   private errors = 0;
@@ -28,6 +29,8 @@ export class Worker {
     this.services = assemble(parts);
     this.reconciler = new Reconciler(this.services);
     this.poller = new Poller(this.reconciler);
+    const { now, settings } = parts;
+    this.groups = new PollGroups((group) => this.pollGroup(group), now, settings.pollIntervalMs);
     this.watcher = new Watcher(this.reconciler);
   }
 
@@ -48,9 +51,9 @@ export class Worker {
     if (pauses.has(DISK) && !settings.dryRun)
       await this.attempt('look at the disk', () => this.probeDisk());
     await this.pollRepositories();
-    await this.forEach('list the pull requests of', (repository) =>
-      this.poller.recover(repository),
-    );
+    await this.forEach('list the pull requests of', async (repository) => {
+      if (this.groups.isAnswering(repository)) await this.poller.recover(repository);
+    });
     await this.attempt('save the state', () => this.notePauses());
     if (settings.dryRun) return;
     if (pauses.has(MODEL)) this.beside('probe the model', () => this.probe());
@@ -92,26 +95,13 @@ export class Worker {
     }
   }
 
-  private async pollRepositories(): Promise<void> {
-    const connections = new Set(this.repositories.map(({ connection }) => connection));
-    const groups = [...connections].flatMap((connection) =>
-      batches(
-        this.repositories.filter((repository) => repository.connection === connection),
-        REPOSITORIES_PER_QUERY,
-      ),
-    );
-    await this.requests.addAll(groups.map((group) => () => this.pollGroup(group)));
+  private pollRepositories(): Promise<void> {
+    return this.groups.pollAll(this.repositories);
   }
 
-  private async pollGroup(group: Repository[]): Promise<void> {
-    if (!group.every((repository) => this.mayCall(repository))) return;
+  private pollGroup(group: Repository[]): Promise<boolean> {
     const names = group.map(({ fullName }) => fullName).join(', ');
-    const polled = await this.attempt(`poll ${names}`, () => this.poller.poll(group));
-    if (polled || group.length === 1) return;
-    // Halving finds the repository that is in trouble, so that the others go on.
-    await Promise.all(
-      batches(group, Math.ceil(group.length / 2)).map((half) => this.pollGroup(half)),
-    );
+    return this.requests.add(() => this.attempt(`poll ${names}`, () => this.poller.poll(group)));
   }
 
   private async probe(): Promise<void> {
@@ -126,7 +116,7 @@ export class Worker {
 
   private notePauses(): Promise<void> {
     const { github, store, pauses } = this.services;
-    const current = github.pauses();
+    const current = [...github.pauses(), ...this.groups.pauses(this.repositories)];
     for (const name of pauses.names.filter((each) => each.startsWith('GitHub '))) {
       if (!current.some(({ what }) => what === name)) pauses.end(name);
     }
