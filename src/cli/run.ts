@@ -4,6 +4,7 @@ import type { Command } from 'commander';
 import { loadHostSettings, type HostSettings } from '../config/host.js';
 import { wantsColor } from './display/color.js';
 import { createLog } from './display/log.js';
+import type { Logger } from 'pino';
 import { adviceIfRefused } from '../github/connection.js';
 import { connectGitHub, type GitHub } from '../github/github.js';
 import { holdLock, type Lock } from '../state/lock.js';
@@ -48,6 +49,7 @@ export async function run(command: Command): Promise<number> {
     const shared = { log, secrets, signal, now: Date.now };
     const github = connectGitHub(githubOptions(settings, shared));
     await checkCredentials(github, settings);
+    await checkTrust(github, log);
     const worker = new Worker({
       ...shared,
       ...host,
@@ -96,6 +98,14 @@ const NO_AGENT: AgentHost = {
   agentIn: refuse,
   close: () => Promise.resolve(),
 };
+
+/** A misspelt App stops the start. Someone who has left GitHub, or an outage, does not. */
+async function checkTrust(github: GitHub, log: Logger): Promise<void> {
+  for (const { text, isApp } of await github.checkTrust().catch(() => [])) {
+    if (isApp) throw new Error(text);
+    log.warn(text);
+  }
+}
 
 /** Wrong credentials stop the start. Any other trouble may pass, and is left to the polls. */
 async function checkCredentials(github: GitHub, { auth }: HostSettings): Promise<void> {

@@ -7,6 +7,8 @@ export interface HostLimits extends Pick<RepositorySettings, 'publish' | 'issueB
   personalToken: boolean;
 }
 
+type Sources = { own?: string; organisation?: string };
+
 const OWN = '.github/oompa.yml';
 const ORGANISATION = ".github/oompa.yml in the owner's .github repository";
 
@@ -15,12 +17,13 @@ const ORGANISATION = ".github/oompa.yml in the owner's .github repository";
  * repository. Its own file, if it has one, stands alone unless it says `_extends: .github`.
  */
 export function readRepositorySettings(
-  texts: { own?: string; organisation?: string },
+  texts: Sources & { names?: Sources },
   host: HostLimits,
   tasks: readonly TaskNames[],
 ): { settings: RepositorySettings } | { problem: string } {
   const schema = repositoryFile(tasks);
-  const own = texts.own === undefined ? undefined : parseRepositoryFile(texts.own, OWN, schema);
+  const { own: ownName = OWN, organisation: sharedName = ORGANISATION } = texts.names ?? {};
+  const own = texts.own === undefined ? undefined : parseRepositoryFile(texts.own, ownName, schema);
   if (own && 'problem' in own) return own;
 
   let inherited: ParsedFile | undefined;
@@ -29,7 +32,7 @@ export function readRepositorySettings(
       const advice = 'Add the file, or give Oompa access to that repository';
       return { problem: `${own.locate('_extends')}: found no ${ORGANISATION}. ${advice}` };
     }
-    const parsed = parseRepositoryFile(texts.organisation ?? '', ORGANISATION, schema);
+    const parsed = parseRepositoryFile(texts.organisation ?? '', sharedName, schema);
     if ('problem' in parsed) return parsed;
     inherited = parsed;
   }

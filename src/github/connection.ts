@@ -33,6 +33,7 @@ const RENEW_AFTER_MS = TOKEN_LIFE_MS - 60_000;
 /** The way to GitHub for one installation, or with no installation for the App or the token. */
 export class Connection {
   private readonly transport: Transport;
+  private readonly anonymous: Transport;
   /** The reader's and the writer's, which the redaction already knows. */
   private tokens: string[] = [];
   private clients: Promise<Clients> | undefined;
@@ -42,7 +43,9 @@ export class Connection {
     private readonly options: ConnectionOptions,
     private readonly installationId?: number,
   ) {
-    this.transport = new Transport(new URL(options.apiUrl).origin, options.now, options.signal);
+    const connect = () =>
+      new Transport(new URL(options.apiUrl).origin, options.now, options.signal);
+    [this.transport, this.anonymous] = [connect(), connect()];
   }
 
   get pausedUntil(): number {
@@ -57,6 +60,16 @@ export class Connection {
   /** Writes are spaced, and never retried: one that failed may still have taken effect. */
   write<T>(call: (octokit: ProbotOctokit) => Promise<T>): Promise<T> {
     return this.use(({ writer }) => call(writer));
+  }
+
+  /** A GET with no token. It has a limit of its own, so that reaching it pauses nothing else. */
+  async readAnonymously(path: string): Promise<{ status: number; data: unknown }> {
+    const headers = { accept: 'application/vnd.github+json', 'user-agent': 'oompa' };
+    const response = await this.anonymous.fetch(this.options.apiUrl + path, {
+      method: 'GET',
+      headers,
+    });
+    return { status: response.status, data: response.ok ? await response.json() : undefined };
   }
 
   /** A token for git. An App's is new, and good for this one repository. */

@@ -1,11 +1,12 @@
-import type { ProbotOctokit } from 'probot';
 import {
   Connection,
   credentialsAdvice,
   unlessMissing,
   type ConnectionOptions,
 } from './connection.js';
+import { everyPage, reachable, type Listed } from './listing.js';
 import type { Repository, Self } from './repository.js';
+import { howToInstall, noReplyDomain, type AppFacts } from './site.js';
 
 export interface DiscoveryOptions extends ConnectionOptions {
   /** Empty means the account that owns the App. */
@@ -30,28 +31,12 @@ export interface Pause {
   unhealthy: boolean;
 }
 
-interface Listed {
-  id: number;
-  node_id: string;
-  name: string;
-  full_name: string;
-  owner: { login: string };
-  clone_url?: string;
-  private: boolean;
-  fork: boolean;
-  visibility?: string;
-  archived?: boolean;
-  disabled?: boolean;
-}
-
 interface Account {
   connection: Connection;
   repositories: Repository[];
   /** False while its list cannot be read, and the last one stands in. */
   known: boolean;
 }
-
-const PAGE_SIZE = 100;
 
 /** Finds out who Oompa is, and which repositories it serves now. */
 export class Discovery {
@@ -68,6 +53,12 @@ export class Discovery {
 
   async self(): Promise<Self> {
     return (await this.identify()).self;
+  }
+
+  /** One that can look accounts up, which the App's own cannot. */
+  async anyConnection(): Promise<Connection> {
+    await this.identify();
+    return [...this.accounts.values()][0]?.connection ?? this.root;
   }
 
   pauses(): Pause[] {
@@ -119,14 +110,19 @@ export class Discovery {
     if (!app?.slug) throw new Error('GitHub did not say which App this is.');
     if (wanted.length === 0 && 'login' in app.owner) wanted.push(app.owner.login.toLowerCase());
     await this.findAccounts(wanted);
-    if (this.accounts.size === 0) throw new Error(notInstalled(wanted, app.html_url));
+    const missing = wanted
+      .filter((owner) => !this.accounts.has(owner))
+      .map((owner) => notInstalled(app, owner));
+    if (this.accounts.size === 0)
+      throw new Error(missing.join('\n') || 'The App is not installed.');
     const name = `${app.slug}[bot]`;
     const { data: bot } = await Promise.any(
       [...this.accounts.values()].map(({ connection }) =>
         connection.read(({ rest }) => rest.users.getByUsername({ username: name })),
       ),
     ).catch(({ errors }: AggregateError) => Promise.reject(errors[0] as Error));
-    const author = { name, email: `${bot.id}+${name}@users.noreply.github.com` };
+    for (const text of missing) this.options.log.warn(text);
+    const author = { name, email: `${bot.id}+${name}@${noReplyDomain(this.options.apiUrl)}` };
     return (this.identity = { self: { login: app.slug, bot: true, author }, owners: wanted });
   }
 
@@ -197,44 +193,10 @@ export class Discovery {
   }
 }
 
-function notInstalled(owners: string[], appUrl: string): string {
-  return `The App is not installed on ${owners.join(' or ')}. Install it at ${appUrl}/installations/new`;
+function notInstalled(app: AppFacts, owner: string): string {
+  return `The App is not installed on ${owner}. ${howToInstall(app, owner)}`;
 }
 
 function names(list: string[], name: string): boolean {
   return list.some((entry) => entry === '*' || entry.toLowerCase() === name.toLowerCase());
-}
-
-async function reachable(kind: string, owner: string, connection: Connection): Promise<Listed[]> {
-  if (kind === 'app') {
-    return everyPage(connection, async ({ rest }, page) => {
-      const { data, headers } = await rest.apps.listReposAccessibleToInstallation(page);
-      return { data: data.repositories, headers };
-    });
-  }
-  const ofOrganisation = await unlessMissing(
-    everyPage(connection, ({ rest }, page) => rest.repos.listForOrg({ org: owner, ...page })),
-  );
-  return (
-    ofOrganisation ??
-    everyPage(connection, ({ rest }, page) => rest.repos.listForUser({ username: owner, ...page }))
-  );
-}
-
-/** Asks for the page after a full one too, since a 304 repeats a `link` header that may be stale. */
-async function everyPage<T>(
-  connection: Connection,
-  list: (
-    octokit: ProbotOctokit,
-    page: { page: number; per_page: number },
-  ) => Promise<{ data: T[]; headers: { link?: string } }>,
-): Promise<T[]> {
-  const all: T[] = [];
-  for (let page = 1; ; page++) {
-    const { data, headers } = await connection.read((octokit) =>
-      list(octokit, { page, per_page: PAGE_SIZE }),
-    );
-    all.push(...data);
-    if (data.length < PAGE_SIZE && !headers.link?.includes('rel="next"')) return all;
-  }
 }

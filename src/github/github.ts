@@ -6,7 +6,13 @@ import { readJobLog } from './job-log.js';
 import { issuesWithPulls, poll, type PollQuestion } from './poll.js';
 import type { ItemQuestion } from './read-item.js';
 import type { Repository } from './repository.js';
-import type { ReadSettings, SettingsReading } from './settings-files.js';
+import {
+  SettingsFiles,
+  type ReadSettings,
+  type SettingsNode,
+  type SettingsReading,
+} from './settings-files.js';
+import { checkTrustedNames } from './trusted-names.js';
 import { readRecent } from './watch.js';
 import {
   acknowledge,
@@ -35,12 +41,19 @@ export function connectGitHub(options: GitHubOptions) {
     memoMethod: (files) => options.readSettings(JSON.parse(files) as Parameters<ReadSettings>[0]),
   });
   const readSettings: ReadSettings = (files) => parsed.memo(JSON.stringify(files));
-  const items = new ItemReader({ ...options, readSettings });
+  const settingsFiles = new SettingsFiles(readSettings, options);
+  const items = new ItemReader({ ...options, settingsFiles });
 
   return {
     self: () => discovery.self(),
     serve: () => discovery.serve(),
     pauses: () => discovery.pauses(),
+    checkTrust: async () =>
+      options.trust.length > 0
+        ? checkTrustedNames(await discovery.anyConnection(), options.trust)
+        : [],
+    readSettings: (repository: Repository, node: SettingsNode) =>
+      settingsFiles.read(repository, node),
     readRecent,
     readJobLog,
     /** The repositories must be of one installation. */
@@ -48,7 +61,7 @@ export function connectGitHub(options: GitHubOptions) {
       repositories[0]
         ? poll(repositories[0].connection, repositories, {
             label: options.label,
-            readSettings,
+            settingsFiles,
             ...known,
           })
         : [],

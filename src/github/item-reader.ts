@@ -9,7 +9,7 @@ import { Listener } from './listener.js';
 import { charactersIn, LongLists, type ListMemory } from './long-lists.js';
 import { readItem, type ItemQuestion } from './read-item.js';
 import type { Repository, Self } from './repository.js';
-import type { ReadSettings } from './settings-files.js';
+import type { SettingsFiles } from './settings-files.js';
 import { Trust, type Actor } from './trust.js';
 
 /** Old entries are read again after this long, for what no count shows, such as a reopened thread. */
@@ -23,7 +23,7 @@ interface Options {
   label: string;
   trust: string[];
   tasks: readonly TaskNames[];
-  readSettings: ReadSettings;
+  settingsFiles: SettingsFiles;
   now: () => number;
 }
 
@@ -50,7 +50,7 @@ export class ItemReader {
 
   async read(question: Question): Promise<Reading> {
     const { repository, number, self } = question;
-    const { tasks, readSettings, label, now } = this.options;
+    const { tasks, settingsFiles, label, now } = this.options;
     const key = itemKey(repository.id, number);
     const allowance = this.allowances.get(key) ?? new Allowance(now);
     this.allowances.set(key, allowance);
@@ -78,7 +78,7 @@ export class ItemReader {
       return new Listener({ self, tasks, texts, bots, trusts });
     };
 
-    const parts = { label: label.toLowerCase(), readSettings, listenerFor, lists, now: now() };
+    const parts = { label: label.toLowerCase(), settingsFiles, listenerFor, lists, now: now() };
     const reading = await readItem({ ...question, ...parts }).finally(() => {
       // The size is worked out only when a new value is set.
       this.memories.set(key, memory.lists.size > 0 ? { ...memory } : undefined);

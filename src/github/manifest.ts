@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { z } from 'zod';
+import { siteOf } from './site.js';
 
 /** Only the browser goes here, and finds nothing. No ordinary user can listen below port 1024. */
 const LANDING = 'http://127.0.0.1:1023/oompa-setup';
@@ -31,7 +32,7 @@ export function defaultName(org: string | undefined): string {
 /** GitHub wants a form posted. As a `data:` address, the form needs neither a server nor a file. */
 export function formAddress(form: { apiUrl: string; org?: string; name: string; state: string }) {
   const { apiUrl, org, name, state } = form;
-  const site = apiUrl.replace(/\/api\/v3$|(?<=^https:\/\/)api\.(?=[^/]+$)/, '');
+  const site = siteOf(apiUrl);
   const action = `${site}${org ? `/organizations/${org}` : ''}/settings/apps/new?state=${state}`;
   const fields = JSON.stringify({ ...readManifest(), name, redirect_url: LANDING });
   const html =

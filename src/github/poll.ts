@@ -4,12 +4,7 @@ import type { Connection } from './connection.js';
 import { allOf, firstPage, query, type List, type Page } from './graphql.js';
 import { PULL_FACTS, fingerprintOf, SUBMITTED, TALLY, type PullFacts } from './fingerprint.js';
 import type { Repository, Self } from './repository.js';
-import {
-  SETTINGS,
-  settingsOrDefaults,
-  type ReadSettings,
-  type SettingsNode,
-} from './settings-files.js';
+import { SETTINGS, type SettingsFiles, type SettingsNode } from './settings-files.js';
 
 export interface Tracked {
   number: number;
@@ -19,7 +14,7 @@ export interface Tracked {
 
 export interface PollQuestion {
   label: string;
-  readSettings: ReadSettings;
+  settingsFiles: SettingsFiles;
   tracked: (repository: Repository) => Tracked[];
   /** Whether the repository's last good settings let Oompa post. */
   mayPost: (repository: Repository) => boolean;
@@ -52,7 +47,7 @@ const pullFacts = (checks: boolean) => `... on PullRequest {
 export async function poll(
   connection: Connection,
   repositories: Repository[],
-  { label, readSettings, tracked, mayPost }: PollQuestion,
+  { label, settingsFiles, tracked, mayPost }: PollQuestion,
 ): Promise<Polled[]> {
   const labelled = (field: 'issues' | 'pullRequests'): List => ({
     on: 'Repository',
@@ -67,13 +62,16 @@ export async function poll(
     } } }`,
     { ids: repositories.map(({ nodeId }) => nodeId) },
   );
-  const found = repositories.map((repository, index) => {
-    const node = maybeNodes[index];
-    const reading = node
-      ? settingsOrDefaults(node, readSettings, mayPost(repository))
-      : { problem: 'GitHub does not show it.' };
-    return { repository, node, reading, items: 'settings' in reading ? tracked(repository) : [] };
-  });
+  const found = await Promise.all(
+    repositories.map(async (repository, index) => {
+      const node = maybeNodes[index];
+      const how = { mayPost: mayPost(repository), lazily: true };
+      const reading = node
+        ? await settingsFiles.readOrDefaults(repository, node, how)
+        : { problem: 'GitHub does not show it.' };
+      return { repository, node, reading, items: 'settings' in reading ? tracked(repository) : [] };
+    }),
+  );
   const all = found.flatMap(({ items }) => items);
   const checks = found.some(
     ({ reading }) => 'settings' in reading && reading.settings.watches.includes('checks'),

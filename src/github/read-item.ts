@@ -13,7 +13,7 @@ import { readIssue } from './read-issue.js';
 import { readPull } from './read-pull.js';
 import { labels, readSubject } from './read-subject.js';
 import type { Repository } from './repository.js';
-import { settingsOrDefaults, type ReadSettings } from './settings-files.js';
+import type { SettingsFiles } from './settings-files.js';
 import { readText } from './vouched-text.js';
 
 export interface ItemQuestion {
@@ -26,7 +26,7 @@ export interface ItemQuestion {
   label: string;
   listenerFor: (settings: RepositorySettings) => Listener;
   lists: LongLists;
-  readSettings: ReadSettings;
+  settingsFiles: SettingsFiles;
   now: number;
 }
 
@@ -36,8 +36,10 @@ const EVOLVE = 'ai-evolve';
 export async function readItem(question: ItemQuestion): Promise<Reading> {
   const { repository, number, known, label, lists } = question;
   const { connection } = repository;
+  const { settingsFiles, mayPost } = question;
+  settingsFiles.prepare(repository);
   const around = await readSubject(repository, number);
-  const reading = settingsOrDefaults(around, question.readSettings, question.mayPost);
+  const reading = await settingsFiles.readOrDefaults(repository, around, { mayPost });
   if ('problem' in reading) return { kind: 'paused', reason: reading.problem };
   const { settings } = reading;
   const { subject: node, defaultBranchRef: trunk } = around;

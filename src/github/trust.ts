@@ -43,7 +43,7 @@ export class Trust {
   async allows(
     repository: Repository,
     actor: Actor,
-    { bots, rationing }: { bots: string[]; rationing?: Rationing },
+    { bots = [], rationing }: { bots?: string[]; rationing?: Rationing } = {},
   ): Promise<boolean> {
     if (!actor) return false;
     const login = actor.login.toLowerCase();

@@ -150,7 +150,7 @@ test('no text makes it throw or exceed the cap', () => {
 test('the file for openperouter hands off, and verifies with Go alone', () => {
   const { settings } = read(readFileSync('docs/openperouter.yml', 'utf8'));
   expect(settings.publish).toBe('handoff');
-  expect(new Set(settings.verify.map((command) => command.split(' ')[0]))).toEqual(new Set(['go']));
+  for (const command of settings.verify) expect(command).toMatch(/^(cd \S+ && )?go /);
 });
 
 test.each(['verify: none', 'setup: [None]', 'verify: off', 'verify: "skip"'])(

@@ -1,4 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
+import { noReplyDomain } from '../../src/github/site.js';
+import { Trust } from '../../src/github/trust.js';
 import { useGitHub } from './connect.js';
 
 const served = async (client) =>
@@ -108,4 +110,62 @@ describe('a personal token', () => {
     expect(await served(client)).toEqual(['acme/widgets']);
     expect(logs.join()).toContain('Cannot reach acme/typo');
   });
+});
+
+test.each([
+  ['https://api.github.com', 'users.noreply.github.com'],
+  ['https://git.acme.example:8443/api/v3', 'users.noreply.git.acme.example'],
+  ['https://api.acme.ghe.com', 'users.noreply.acme.ghe.com'],
+  ['http://127.0.0.1:8080', 'users.noreply.github.com'],
+])('with the API at %s, commits have an address at %s', (apiUrl, domain) => {
+  expect(noReplyDomain(apiUrl)).toBe(domain);
+});
+
+test("a token with * serves a person's private repositories too", async () => {
+  const { connect, github } = await useGitHub();
+  for (const login of ['alice', 'bob']) github.addUser(login);
+  github.addRepository('alice/open', { files: {} });
+  for (const name of ['alice/secret', 'bob/secret']) {
+    github.addRepository(name, { files: {}, private: true }).setRole('alice', 'admin');
+  }
+  const client = connect({ GITHUB_TOKEN: github.personalToken('alice'), OOMPA_REPO: 'alice/*' });
+  expect(await served(client)).toEqual(['alice/open', 'alice/secret']);
+});
+
+test('a second owner is told why a private App cannot simply be installed', async () => {
+  const { connect, logs } = await useGitHub();
+  const client = connect({ OOMPA_OWNER: 'acme,other' });
+  await client.serve();
+  expect(await served(client)).toEqual(['acme/widgets']);
+  expect(logs.filter((line) => line.includes('not installed on other'))).toEqual([
+    expect.stringMatching(/only on its owner, acme.*organizations\/acme\/settings\/apps\/oompa/),
+  ]);
+});
+
+test('a name in --trust that is no person is found out, with the spelling for an App', async () => {
+  const { connect, github } = await useGitHub();
+  github.addUser('coderabbitai[bot]');
+  github.addUser('sourcery[bot]');
+  github.addRepository('sourcery/site', { files: {}, installed: false });
+  const OOMPA_TRUST = 'stranger,Copilot,other[bot],coderabbitai,sourcery,nobody';
+  expect(await connect({ OOMPA_TRUST }).checkTrust()).toEqual([
+    { text: expect.stringContaining('write coderabbitai[bot]'), isApp: true },
+    { text: expect.stringContaining('write sourcery[bot]'), isApp: true },
+    { text: expect.stringContaining('matches nobody'), isApp: false },
+  ]);
+});
+
+test.each([
+  ['copilot', 'Bot', 'copilot-pull-request-reviewer', true],
+  ['copilot', 'Bot', 'Copilot', true],
+  ['copilot[bot]', 'Bot', 'copilot-pull-request-reviewer', true],
+  ['copilot', 'Bot', 'copilot-lookalike', false],
+  ['copilot', 'User', 'copilot-pull-request-reviewer', false],
+  ['coderabbitai[bot]', 'Bot', 'coderabbitai', true],
+  ['coderabbitai[bot]', 'User', 'coderabbitai', false],
+  ['alice', 'Bot', 'alice', false],
+])('--trust %s, and the %s %s: %s', async (named, __typename, login, trusted) => {
+  const repository = { connection: { read: async () => ({ data: { permission: 'read' } }) } };
+  const trust = new Trust([named], () => 0);
+  expect(await trust.allows(repository, { __typename, login })).toBe(trusted);
 });

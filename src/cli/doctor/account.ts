@@ -1,6 +1,7 @@
 import { adviceIfRefused, Connection } from '../../github/connection.js';
 import type { GitHubOptions } from '../../github/github.js';
 import { readManifest } from '../../github/manifest.js';
+import { howToInstall } from '../../github/site.js';
 import { failed, ok, skipped, unlessAny, type Finding } from './finding.js';
 
 export const UNREACHABLE = "Check --github-api-url, this machine's network and GitHub's status.";
@@ -36,7 +37,7 @@ async function checkApp(connection: Connection, wanted: string[]) {
     if (!found || found.suspended_at) {
       const [text, fix] = found
         ? [`It is suspended on ${owner}`, `Unsuspend it at ${found.html_url}`]
-        : [`It is not installed on ${owner}`, `Install it at ${app.html_url}/installations/new`];
+        : [`It is not installed on ${owner}`, howToInstall(app, owner)];
       findings.push(
         failed('Installation', text, fix),
         ...skipped(['Permissions'], 'an installation'),

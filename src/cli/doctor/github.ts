@@ -38,15 +38,19 @@ export async function checkGitHub({
     .serve()
     .catch((error: unknown) => report([failed(check, error, UNREACHABLE)]));
   const repositories = served?.repositories ?? [];
-  report(warnings.map((text) => failed(check, text, fix)));
+  // A missing installation has a finding of its own, above.
+  const unreached = warnings.filter((text) => !text.startsWith('The App is not installed'));
+  report(unreached.map((text) => failed(check, text, fix)));
+  const misnamed = served ? await github.checkTrust().catch(() => []) : [];
+  report(misnamed.map(({ text }) => failed('Trust', text, 'Correct --trust or OOMPA_TRUST.')));
   if (repositories.length === 0) {
-    if (served && warnings.length === 0) report([failed(check, 'There is none to serve', fix)]);
+    if (served && unreached.length === 0) report([failed(check, 'There is none to serve', fix)]);
     report(skipped(OF_EACH, 'a repository'));
     return [];
   }
   report([ok(check, some(repositories.map(({ fullName }) => fullName)))]);
   report(await checkLabels(repositories, options.label));
-  const files = await checkSettingsFiles(repositories, options);
+  const files = await checkSettingsFiles(repositories, github);
   report(files.findings);
   report(await checkWorkflows(files.settings, github));
   report(

@@ -5,7 +5,7 @@ import { unlessMissing } from '../../github/connection.js';
 import type { GitHub, GitHubOptions } from '../../github/github.js';
 import { query } from '../../github/graphql.js';
 import { routeOf, type Repository } from '../../github/repository.js';
-import { SETTINGS, settingsOf, type SettingsNode } from '../../github/settings-files.js';
+import { SETTINGS, type SettingsNode } from '../../github/settings-files.js';
 import { shellQuote } from '../../process/run.js';
 import { failed, ok, skipped, some, unlessAny, warning, type Finding } from './finding.js';
 import { TELLING_FILES, type Needs } from './toolchain.js';
@@ -68,10 +68,7 @@ export async function checkLabels(repositories: Repository[], name: string): Pro
 }
 
 /** Also says what each repository needs of the toolchain. */
-export async function checkSettingsFiles(
-  repositories: Repository[],
-  { readSettings }: GitHubOptions,
-) {
+export async function checkSettingsFiles(repositories: Repository[], github: GitHub) {
   const check = 'oompa.yml';
   const { answers, problems } = await askEach(
     repositories,
@@ -93,7 +90,7 @@ export async function checkSettingsFiles(
         served: repository,
         repository: repository.fullName,
         files,
-        reading: settingsOf(node, readSettings),
+        reading: await github.readSettings(repository, node),
       };
     },
   );
@@ -106,10 +103,14 @@ export async function checkSettingsFiles(
   const valid = answers.flatMap(({ served, reading }) =>
     'settings' in reading ? [[served, reading.settings] as const] : [],
   );
+  const sources = [...new Set(answers.map(({ reading }) => reading.source))].map((source) => {
+    const using = answers.filter(({ reading }) => reading.source === source);
+    return `${some(using.map(({ repository }) => repository))}: ${source}`;
+  });
   return {
     needs,
     settings: new Map(valid),
-    findings: unlessAny(problems, check, 'Valid, or absent for the defaults'),
+    findings: unlessAny(problems, check, sources.join('; ')),
   };
 }
 

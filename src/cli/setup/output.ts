@@ -30,7 +30,7 @@ export function nextSteps(appUrl: string, keyFile: string, { width, colors }: Lo
     `  ${colors.cyan(inert(`${appUrl}/installations/new`))}`,
     'Add your Vertex AI project to .env, if it is not there yet:',
     '  ANTHROPIC_VERTEX_PROJECT_ID=my-project',
-    '  CLOUD_ML_REGION=us-east5',
+    '  CLOUD_ML_REGION=global',
     'Then check it all, from this folder:',
     '  oompa doctor',
   ];

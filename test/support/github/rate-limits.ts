@@ -35,6 +35,7 @@ export class RateLimits {
   }
 
   #limit(caller: Caller) {
+    if (caller.kind === 'anonymous') return 60;
     if (caller.kind !== 'installation') return 5000;
     const { length } = this.#world.repositories.filter(
       ({ installed, owner }) => installed && sameName(owner, caller.installation.owner),

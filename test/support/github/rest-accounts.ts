@@ -1,4 +1,4 @@
-import { canSee, grants } from './access.js';
+import { canSee, grants, hasRole } from './access.js';
 import { timestamp } from './clock.js';
 import { appKey } from './credentials.js';
 import { notFound, Refusal } from './http.js';
@@ -75,6 +75,34 @@ function listOwned(call: Call) {
   return page(call, owned, (repository) => shapeFor(call, repository));
 }
 
+/** What the token's owner has, or has been given a role in. */
+function listAffiliated(call: Call) {
+  const { caller } = call;
+  if (caller.kind !== 'person') throw new Refusal(403, 'Resource not accessible by integration');
+  const affiliated = visibleRepositories(call).filter(
+    (repository) => repository.private || hasRole(repository, caller.login, 'triage'),
+  );
+  return page(call, affiliated, (repository) => shapeFor(call, repository));
+}
+
+/** Anyone may read a public repository's files. A token is held to what `canSee` allows it. */
+function readFile(call: Call) {
+  const { owner, repo, path } = call.params;
+  const isAnonymous = call.caller.kind === 'anonymous';
+  const repository = isAnonymous
+    ? call.world.repository(owner, repo)
+    : repositoryOf(call, 'contents:read');
+  if (!repository || (isAnonymous && repository.private)) throw notFound();
+  const file = repository.bare.object(`HEAD:${path}`);
+  if (!file) throw notFound();
+  const links = { git: null, html: null, self: call.incoming.url.href };
+  return ok({
+    ...{ type: 'file', encoding: 'base64', name: path.split('/').at(-1), path, sha: file.oid },
+    ...{ size: file.content.length, content: file.content.toString('base64') },
+    ...{ url: links.self, git_url: null, html_url: null, download_url: null, _links: links },
+  });
+}
+
 function collaboratorPermission(call: Call) {
   const repository = repositoryOf(call, 'metadata:read', 'write');
   const { username } = call.params;
@@ -129,6 +157,8 @@ export const accountRoutes: Routes = {
       return ok(profileShape(world, caller.login));
     },
   },
+  'GET /user/repos': { query: ['affiliation'], handle: listAffiliated },
+  'GET /repos/{owner}/{repo}/contents/{path}': { auth: 'optional', handle: readFile },
   'GET /users/{username}': {
     handle: (call) => ok(profileShape(call.world, accountOf(call, call.params.username).login)),
   },

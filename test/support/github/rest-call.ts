@@ -26,8 +26,8 @@ export interface Call<Body = unknown> extends Services {
 }
 
 export interface Route {
-  /** A token unless it says otherwise. */
-  auth?: 'jwt' | 'none';
+  /** A token unless it says otherwise. With `optional`, a call without one has a limit of its own. */
+  auth?: 'jwt' | 'none' | 'optional';
   /** The query parameters that the stand-in honours, besides those for paging. */
   query?: string[];
   handle(call: Call<never>): Reply;

@@ -12,7 +12,9 @@ import { pullRoutes } from './rest-pulls.js';
 export const routes = { ...accountRoutes, ...issueRoutes, ...pullRoutes, ...checkRoutes };
 const patterns = Object.keys(routes).map((route) => ({
   route,
-  pattern: new RegExp(`^${route.replace(/\{(\w+)\}/g, '(?<$1>[^/]+)')}$`),
+  pattern: new RegExp(
+    `^${route.replace('{path}', '(?<path>.+)').replace(/\{(\w+)\}/g, '(?<$1>[^/]+)')}$`,
+  ),
 }));
 
 export const restContract = new RestContract();
@@ -44,8 +46,8 @@ function metered(route: string, call: Call): Reply {
   if (auth === 'jwt' && call.caller.kind !== 'app') {
     throw new Refusal(401, 'A JSON web token could not be decoded');
   }
-  if (auth) return checked(route, call);
-  demandToken(call.caller);
+  if (auth && auth !== 'optional') return checked(route, call);
+  if (!auth || call.caller.kind !== 'anonymous') demandToken(call.caller);
   const budget = call.limits.budget(call.caller, 'core');
   if (remaining(budget) === 0) return primaryLimitReply(budget);
   const reply = conditional(call.incoming, checked(route, call));
