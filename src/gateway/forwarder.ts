@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import type { Provider } from '../config/host.js';
 import { Pass } from './pass.js';
+import { asksProviderToFetch } from './provider-fetch.js';
 import { relay, type Admitted } from './relay.js';
 import type { Credential } from './google-credential.js';
 import { providerEnv, routeFor } from './routes.js';
@@ -87,6 +88,9 @@ async function forward(
 
   const signal = lifetimeOf(response, pass);
   const body = await buffer(request);
+  if (asksProviderToFetch(body)) {
+    throw new Refusal(403, 'A request must be JSON, and may not have the provider fetch anything.');
+  }
   const secret = await secretFor(options).catch((error: Error) => {
     pass.fault = `Could not get a Google credential: ${error.message}\n${CREDENTIAL_ADVICE}`;
     throw new Refusal(403, 'The worker has no credential for the model.');

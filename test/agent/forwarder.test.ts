@@ -104,11 +104,12 @@ describe('the forwarder', () => {
       await post({}, { method: 'PUT' }),
       await post({}, { body: new Blob(['{}']).stream(), duplex: 'half' }),
       await announce(pass.token, 33e6),
+      await post({ tools: [{ type: 'web_fetch_20250910', name: 'web_fetch' }] }),
     ];
     pass.end();
     replies.push(await post());
 
-    expect(replies.map(({ status }) => status)).toEqual([403, 403, 403, 411, 413, 403]);
+    expect(replies.map(({ status }) => status)).toEqual([403, 403, 403, 411, 413, 403, 403]);
     expect(model.requests).toEqual([]);
   });
 
