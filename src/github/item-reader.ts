@@ -10,9 +10,9 @@ import { charactersIn, LongLists, type ListMemory } from './long-lists.js';
 import { readItem, type ItemQuestion } from './read-item.js';
 import type { Repository, Self } from './repository.js';
 import type { SettingsFiles } from './settings-files.js';
-import { Trust, type Actor } from './trust.js';
+import { isBot, Trust, type Actor } from './trust.js';
 
-/** Old entries are read again after this long, for what no count shows, such as a reopened thread. */
+/** Old entries are read again after this long, for what no count shows, such as an edit. */
 const REMEMBERED_MS = 6 * 3_600_000;
 const REMEMBERED_CHARACTERS = 64_000_000;
 
@@ -64,18 +64,23 @@ export class ItemReader {
       self: self.bot ? self.login : undefined,
     }));
     let someoneUnknown = false;
-    const mayAsk = (kind: 'first' | 'again') => {
-      const may = allowance.takeLookup(kind);
-      someoneUnknown ||= !may && kind === 'first';
-      return may;
-    };
     const listenerFor = ({ bots }: RepositorySettings) => {
-      const trusts = (actor: Actor, post?: CommentNode) => {
+      const strangers = new Set<string | undefined>();
+      const trusts = async (actor: Actor, post?: CommentNode) => {
+        let isSettled = true;
+        const mayAsk = (kind: 'first' | 'again') => {
+          isSettled = allowance.takeLookup(kind);
+          someoneUnknown ||= !isSettled && kind === 'first';
+          return isSettled;
+        };
         const isRationed = post && !INSIDERS.includes(post.authorAssociation);
         const rationing = isRationed ? { writtenAt: publishedAt(post), mayAsk } : undefined;
-        return this.trust.allows(repository, actor, { bots, rationing });
+        const allowed = await this.trust.allows(repository, actor, { bots, rationing });
+        if (isSettled && !allowed) strangers.add(nameOf(actor));
+        return allowed;
       };
-      return new Listener({ self, tasks, texts, bots, trusts });
+      const isDistrusted = (actor: Actor) => strangers.has(nameOf(actor));
+      return new Listener({ self, tasks, texts, bots, trusts, isDistrusted });
     };
 
     const parts = { label: label.toLowerCase(), settingsFiles, listenerFor, lists, now: now() };
@@ -95,6 +100,8 @@ export class ItemReader {
     return { ...reading, snapshot: { ...snapshot, lagging: snapshot.lagging || someoneUnknown } };
   }
 }
+
+const nameOf = (actor: Actor) => (isBot(actor) ? `${actor?.login}[bot]` : actor?.login);
 
 /** What no stranger can change. */
 function newsIn({ attempt, labelled, subject, pull, posted }: Snapshot): string {

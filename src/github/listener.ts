@@ -18,6 +18,8 @@ export interface ListenerParts {
   bots: string[];
   /** `post` is the comment that the actor wrote, if that is why it asks. */
   trusts: (actor: Actor, post?: CommentNode) => Promise<boolean>;
+  /** Whether `trusts` has already said no. */
+  isDistrusted: (actor: Actor) => boolean;
 }
 
 /** Sorts comments into ours, those of trusted people, and the rest, which go no further. */
@@ -47,6 +49,7 @@ export class Listener {
     const comments: Comment[] = [];
     let invited = asked;
     for (const node of nodes) {
+      if (this.isKnownStranger(node)) continue;
       const comment = await this.hear(node, invited);
       if (comment) comments.push(comment);
       if (this.posts.has(node.id) && !this.isStatus(node)) invited = isQuestion(node.body);
@@ -85,7 +88,7 @@ export class Listener {
   /** A trusted reply vouches for what came before it in the thread, as that stood. */
   async hearThread({ id, isResolved }: ThreadNode, nodes: InlineNode[]): Promise<Comment[]> {
     const [first] = nodes;
-    if (!first) return [];
+    if (!first || nodes.every((node) => this.isKnownStranger(node))) return [];
     const comments: Comment[] = [];
     const trusted = new Set<InlineNode>();
     let [weSpoke, invited] = [false, false];
@@ -127,6 +130,11 @@ export class Listener {
       });
     }
     return comments;
+  }
+
+  /** Most of a long discussion can be passed over without waiting for anything. */
+  private isKnownStranger(node: CommentNode): boolean {
+    return !isSelf(node.author, this.self) && this.parts.isDistrusted(node.author);
   }
 
   private markerOf(node: CommentNode): Posted | undefined {

@@ -1,9 +1,11 @@
 import { MAX_LIST_CHARACTERS, MAX_LIST_ENTRIES, type Unread } from '../core/snapshot.js';
 import type { Allowance } from './allowance.js';
 import type { Connection } from './connection.js';
-import { LAG_MS, pageBefore, query, type List, type Tail } from './graphql.js';
+import { LAG_MS, lastPage, pageBefore, query, type List, type Tail } from './graphql.js';
 
 const PAGE = 100;
+/** Of a list that is remembered, this many entries mostly reach back to what is known. */
+const NEWS = 20;
 /** Enough to hold all that GitHub lets one account write between two reads. */
 const KEPT_PAST_LIMIT = 300;
 
@@ -13,6 +15,7 @@ interface Entry {
 }
 
 interface Kept {
+  list: List;
   nodes: Entry[];
   /** Whether `nodes` go back to the start of the list. */
   whole: boolean;
@@ -37,6 +40,11 @@ export const charactersIn = (memory: ListMemory) =>
 
 const present = <Node>({ nodes }: Tail<Node>) => nodes.filter((node) => node !== null);
 
+function haveInCommon(some: Entry[], others: Entry[]): boolean {
+  const ids = new Set(others.map(({ id }) => id));
+  return some.some(({ id }) => ids.has(id));
+}
+
 /**
  * The lists that anyone can add to, for one read of an item. Each is read from its end back to what
  * is remembered. Only if the count is then wrong, as after a deletion, is it read further.
@@ -55,6 +63,14 @@ export class LongLists {
     private readonly allowance: Allowance,
     private readonly now: number,
   ) {}
+
+  /** Selects the end of a list, for `read` to go on from. */
+  select(list: List): string {
+    const isKept = [...this.memory.values()].some(
+      (kept) => kept.list.on === list.on && kept.list.field === list.field,
+    );
+    return lastPage(isKept ? { ...list, size: NEWS } : list);
+  }
 
   /** The list, oldest first, from the last page that a larger query has brought. */
   async read<Node extends Entry>(list: List, id: string, tail: Tail<Node>): Promise<Node[]> {
@@ -75,7 +91,7 @@ export class LongLists {
       if (joins && (list.uncounted || older.length + fresh.length === total)) break;
       const pagesLeft = Math.max(1, Math.ceil((total - fresh.length) / PAGE));
       const goesOn =
-        kept && overlap < 0
+        kept && overlap < 0 && !haveInCommon(fresh, kept.nodes.slice(-PAGE))
           ? this.allowance.takePage('news')
           : total <= MAX_LIST_ENTRIES &&
             !kept?.tooLong &&
@@ -95,6 +111,7 @@ export class LongLists {
     // With no count to show an entry that is listed late, what is that recent is read each time.
     const isSettled = ({ createdAt = '' }: Entry) => this.now - Date.parse(createdAt) > LAG_MS;
     this.memory.set(key, {
+      list,
       nodes: list.uncounted ? nodes.filter(isSettled) : nodes,
       whole,
       tooLong,

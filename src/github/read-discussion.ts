@@ -10,7 +10,7 @@ import {
   type ReviewNode,
   type ThreadNode,
 } from './comments.js';
-import { lastPage, type Tail } from './graphql.js';
+import type { Tail } from './graphql.js';
 import type { Listener } from './listener.js';
 import type { LongLists } from './long-lists.js';
 
@@ -30,15 +30,14 @@ export interface DiscussionNode {
   reviewThreads: Tail<ThreadNode>;
 }
 
-export const DISCUSSION = [conversation('PullRequest'), REVIEWS, THREADS]
-  .map((list) => lastPage(list))
-  .join('\n');
+export const selectDiscussion = (lists: LongLists) =>
+  [conversation('PullRequest'), REVIEWS, THREADS].map((list) => lists.select(list)).join('\n');
 
 const REPLIES = '... on PullRequestReview { comments(last: 100) { nodes { replyTo { id } } } }';
 
 /**
  * Hears comments, some of them from memory. Whatever of those still waits for an answer is read
- * again first, since it may have been edited, deleted, resolved or dismissed.
+ * again first, since it may have been edited, deleted, dismissed, resolved or reopened.
  */
 export async function hearAfresh(
   { listener, lists, answered }: Hearing,
@@ -46,8 +45,11 @@ export async function hearAfresh(
 ): Promise<Comment[]> {
   const comments = await hear();
   const done = new Set([...answered, ...listener.ours.flatMap(({ answers }) => answers)]);
-  const waiting = comments.filter(({ id, wantsAnswer }) => wantsAnswer && !done.has(id));
-  const ids = waiting.map(({ id, thread }) => thread?.id ?? id);
+  const unanswered = comments.filter(({ id }) => !done.has(id));
+  const resolved = unanswered.filter(({ thread, unresolved }) => thread && !unresolved);
+  const waiting = unanswered.filter(({ wantsAnswer }) => wantsAnswer);
+  // If there are too many for one query, the last are taken.
+  const ids = [...resolved, ...waiting].map(({ id, thread }) => thread?.id ?? id);
   return (await lists.refresh(ids, ANY_ENTRY)) ? hear() : comments;
 }
 
@@ -89,20 +91,31 @@ type Inline = Map<ThreadNode, InlineNode[]>;
 
 async function inlineOf(lists: LongLists, threads: ThreadNode[]): Promise<Inline> {
   const inline: Inline = new Map();
-  for (const thread of threads) inline.set(thread, await submittedIn(lists, thread));
+  for (const thread of threads) {
+    const { nodes, pageInfo } = thread.comments;
+    inline.set(
+      thread,
+      pageInfo.hasPreviousPage ? await submittedIn(lists, thread) : submitted(nodes),
+    );
+  }
   return inline;
 }
 
-/** A personal token sees its owner's drafts. */
 async function submittedIn(lists: LongLists, { id, comments }: ThreadNode) {
-  return (await lists.read(INLINE, id, comments)).filter(({ state }) => state !== 'PENDING');
+  return submitted(await lists.read(INLINE, id, comments));
 }
+
+/** A personal token sees its owner's drafts. */
+const submitted = (nodes: (InlineNode | null)[]) =>
+  nodes.filter((node): node is InlineNode => node !== null && node.state !== 'PENDING');
 
 /** The reviews that matter, and that have more comments than the threads show. */
 async function reviewsWithUnlisted(listener: Listener, reviews: ReviewNode[], inline: Inline) {
   const listed = new Map<string | undefined, number>();
-  for (const { pullRequestReview: review } of [...inline.values()].flat()) {
-    listed.set(review?.id, (listed.get(review?.id) ?? 0) + 1);
+  for (const nodes of inline.values()) {
+    for (const { pullRequestReview: review } of nodes) {
+      listed.set(review?.id, (listed.get(review?.id) ?? 0) + 1);
+    }
   }
   const found: ReviewNode[] = [];
   for (const review of reviews) {
@@ -114,8 +127,9 @@ async function reviewsWithUnlisted(listener: Listener, reviews: ReviewNode[], in
 
 /** A reply does not move its thread to the end of the list. Its review is new, and leads there. */
 async function refreshRepliedTo(lists: LongLists, reviews: ReviewNode[], inline: Inline) {
+  if (reviews.length === 0) return false;
   const remembered = [...inline].filter(([{ id }]) => lists.isRemembered(id));
-  if (reviews.length === 0 || remembered.length === 0) return false;
+  if (remembered.length === 0) return false;
   const found = await lists.fetch<{
     comments: { nodes: ({ replyTo: { id: string } | null } | null)[] };
   }>(

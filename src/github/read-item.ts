@@ -38,7 +38,7 @@ export async function readItem(question: ItemQuestion): Promise<Reading> {
   const { connection } = repository;
   const { settingsFiles, mayPost } = question;
   settingsFiles.prepare(repository);
-  const around = await readSubject(repository, number);
+  const around = await readSubject(repository, number, lists);
   const reading = await settingsFiles.readOrDefaults(repository, around, { mayPost });
   if ('problem' in reading) return { kind: 'paused', reason: reading.problem };
   const { settings } = reading;

@@ -1,12 +1,13 @@
 import type { RepositorySettings } from '../core/settings.js';
 import type { Comment, Pull } from '../core/snapshot.js';
 import { PULL_FACTS, type PullFacts } from './fingerprint.js';
-import { lastPage, query, type Tail } from './graphql.js';
+import { query, type Tail } from './graphql.js';
 import { events, type EventNode } from './labelling.js';
+import type { LongLists } from './long-lists.js';
 import { readChecks } from './read-checks.js';
 import {
-  DISCUSSION,
   readDiscussion,
+  selectDiscussion,
   type DiscussionNode,
   type Hearing,
 } from './read-discussion.js';
@@ -29,14 +30,14 @@ interface PullNode extends DiscussionNode {
 
 const EVENTS = events('PullRequest');
 
-const PULL = `query Pull($id: ID!, $number: Int!) {
+const pullQuery = (lists: LongLists) => `query Pull($id: ID!, $number: Int!) {
   node(id: $id) { ... on Repository { pullRequest(number: $number) {
     id createdAt ${PULL_FACTS} headRefName baseRefName baseRefOid isCrossRepository
     baseRef { target { oid } }
     forcePushes: timelineItems(last: 20, itemTypes: [HEAD_REF_FORCE_PUSHED_EVENT]) {
       nodes { ... on HeadRefForcePushedEvent { beforeCommit { oid } } }
     }
-    ${DISCUSSION} ${lastPage(EVENTS)}
+    ${selectDiscussion(lists)} ${lists.select(EVENTS)}
   } } }
 }`;
 
@@ -56,10 +57,14 @@ export async function readPull(
   onIssue: Comment[],
 ): Promise<PullReading> {
   const { connection, nodeId } = repository;
-  const data = await query<{ node: { pullRequest: PullNode | null } | null }>(connection, PULL, {
-    id: nodeId,
-    number,
-  });
+  const data = await query<{ node: { pullRequest: PullNode | null } | null }>(
+    connection,
+    pullQuery(hearing.lists),
+    {
+      id: nodeId,
+      number,
+    },
+  );
   const node = data.node?.pullRequest;
   if (!node) throw new Error(`GitHub does not show pull request #${number}`);
   const [{ comments, lagging, counts }, timeline] = await Promise.all([

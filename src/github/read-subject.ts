@@ -1,8 +1,9 @@
 import { adoptedBranch, NOTE_FILE, noteBranch } from '../core/note.js';
 import { PULL_STUB, pullsFrom, selectNames, type NamesNode, type PullStub } from './branches.js';
 import { conversation, type CommentNode } from './comments.js';
-import { firstPage, lastPage, query, type List, type Page, type Tail } from './graphql.js';
+import { firstPage, query, type List, type Page, type Tail } from './graphql.js';
 import { edits, events, type EditNode, type EventNode, type LastEdit } from './labelling.js';
+import type { LongLists } from './long-lists.js';
 import type { Repository } from './repository.js';
 import { SETTINGS, type SettingsNode } from './settings-files.js';
 import { ACTOR } from './trust.js';
@@ -48,7 +49,11 @@ const common = (on: string) =>
   ${firstPage(labels(on))} ${firstPage(edits(on))}`;
 
 /** One query for an issue, or a person's pull request, and all that surrounds it. */
-export async function readSubject(repository: Repository, number: number): Promise<RepositoryNode> {
+export async function readSubject(
+  repository: Repository,
+  number: number,
+  lists: LongLists,
+): Promise<RepositoryNode> {
   const text = `query Subject($id: ID!, $number: Int!) { node(id: $id) { ... on Repository {
     url defaultBranchRef { name target { oid } }
     ${SETTINGS}
@@ -60,7 +65,7 @@ export async function readSubject(repository: Repository, number: number): Promi
       ... on PullRequest { ${common('PullRequest')} ${PULL_STUB} }
       ... on Issue {
         ${common('Issue')}
-        ${lastPage(conversation('Issue'))} ${lastPage(events('Issue'))}
+        ${lists.select(conversation('Issue'))} ${lists.select(events('Issue'))}
         maybeClosers: ${firstPage(CLOSERS)}
       }
     }

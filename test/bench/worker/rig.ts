@@ -49,6 +49,13 @@ export async function startRig<Seeded>(
       const status = readFileSync(`/proc/${worker.child.pid}/status`, 'utf8');
       return Number(/VmRSS:\s*(\d+)/.exec(status)![1]) / 1024;
     },
+    /** The worker's own, in all its threads. Linux counts it in hundredths. */
+    cpuSeconds() {
+      const fields = readFileSync(`/proc/${worker.child.pid}/stat`, 'utf8')
+        .split(') ')[1]
+        .split(' ');
+      return (Number(fields[11]) + Number(fields[12])) / 100;
+    },
     /** A worker that ran into errors was not doing what the figure claims. */
     async close() {
       const errors = (worker.stdout + worker.stderr).match(/^.*"err":.*$/gm);

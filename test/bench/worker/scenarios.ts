@@ -1,4 +1,5 @@
 import { commands } from './commands.js';
+import { discussion } from './discussion.js';
 import type { Figure } from './figures.js';
 import { fleet } from './fleet.js';
 import { idle } from './idle.js';
@@ -17,6 +18,7 @@ export const SCENARIOS: Record<string, Scenario> = {
   idle: { parts: [() => idle(50), () => idle(100)] },
   react: { parts: [labelToAgent, commentToAgent, acknowledgement] },
   'own-time': { parts: [ownTime], alone: true },
+  discussion: { parts: [discussion], alone: true },
   fleet: { parts: [fleet] },
   memory: { parts: [memory] },
   commands: { parts: [commands], alone: true },

@@ -110,6 +110,11 @@ describe('in a long discussion', () => {
     expect(stage.runs).toMatchObject([
       { ids: [comments[0].nodeId], prompt: expect.stringContaining('Second thoughts.') },
     ]);
+
+    pull.threads[0].unresolve();
+    pull.comment('stranger', 'Hm.');
+    await stage.poll();
+    expect(stage.runs[1].ids).toEqual([pull.threads[0].comments[0].nodeId]);
   });
 
   test('a draft from long ago is heard once it is submitted', async () => {
@@ -174,6 +179,7 @@ test.each([
 
   pull.comment('maintainer', '/oompa stop');
   times(110, () => pull.comment('stranger', 'Hm.'));
+  addThreads(pull, 30);
   await stage.poll();
   expect(saidOn(pull)[1]).toContain('Stopped.');
 
