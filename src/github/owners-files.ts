@@ -58,19 +58,23 @@ export class OwnersFiles {
   /** The file may forbid posting, so no error is taken to mean that there is none. */
   private async readFile({ owner, connection }: Repository, spelling: keyof Files): Promise<Blob> {
     const path = `/repos/${owner}/.github/contents/${this.pathOf(spelling)}`;
+    const previous = this.known.get(owner)?.files;
+    const askAnonymously = () => connection.readAnonymously(path);
+    // Where there was no file both will be needed, so they go out together.
+    const early = previous && !previous.yml && !previous.yaml ? askAnonymously() : undefined;
+    early?.catch(() => {});
     const withToken = await connection
       .read(({ request }) => request(`GET ${path}`))
       .then(({ data }) => ({ data: data as Content }))
       .catch((error: unknown) => ({ error }));
     if ('data' in withToken) return blobOf(withToken.data);
 
-    const { status, data } = await connection.readAnonymously(path);
+    const { status, data } = await (early ?? askAnonymously());
     if (status === 200) return blobOf(data as Content);
     if (status === 404) return null;
     // If it took a request with no token to find the file, the token's "not found" says nothing.
-    const wasFound = this.known.get(owner)?.files[spelling];
     if (NOT_FOR_STRANGERS.includes(status) && statusOf(withToken.error) === 404)
-      return wasFound ?? null;
+      return previous?.[spelling] ?? null;
     throw Object.assign(new Error(`GitHub answered ${status} for ${path}`), { status });
   }
 }
