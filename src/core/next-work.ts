@@ -12,6 +12,7 @@ import {
   waitForLabel,
   waitForModel,
   waitForMoney,
+  waitForQueue,
   waitForSettings,
 } from './waits.js';
 import type { Verdict, Work, WorkAt } from './work.js';
@@ -44,6 +45,7 @@ export function nextWork(view: View, tasks: readonly TaskRule[]): Decision | und
     (isPaid ? waitForMoney(view) : undefined) ??
     // With no money a tournament ends by itself, with the best so far.
     (isPaid || type === 'evolve' ? waitForModel(view) : undefined) ??
+    (type === 'push' ? waitForQueue(view) : undefined) ??
     (type === 'announce' ? undefined : waitForDisk(view)) ??
     unlessFailing(view, next)
   );

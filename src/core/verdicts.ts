@@ -48,7 +48,7 @@ export function hasNewFailures(output: string, baseOutput: string): boolean {
 }
 
 /** Without what differs from one run to the next: colours, folders, addresses, times and counts. */
-function linesOf(output: string): string[] {
+export function linesOf(output: string): string[] {
   return output
     .split('\n')
     .slice(output.length >= PERHAPS_CUT ? 1 : 0)

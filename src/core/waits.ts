@@ -3,7 +3,7 @@ import { codeBlock } from '../text/inert.js';
 import { KEPT_DAYS } from './day.js';
 import type { Wait } from './decision.js';
 import type { Hold } from './record.js';
-import { issueLeft, type View } from './view.js';
+import { handsOff, issueLeft, type View } from './view.js';
 
 /** A run with less than this would end before it did anything. */
 const LEAST_USD = 0.1;
@@ -73,6 +73,20 @@ export function waitForModel({ paused }: View): Wait | undefined {
 
 export function waitForDisk({ paused }: View): Wait | undefined {
   return paused.disk ? { why: "the worker's disk is full", recheck: true } : undefined;
+}
+
+/** GitHub refuses a push to a queued pull request. If ours may have landed, that is looked into. */
+export function waitForQueue({ snapshot, item }: View): Wait | undefined {
+  const isQueued = snapshot.pull?.inMergeQueue && !handsOff(snapshot);
+  if (!isQueued || 'push' in item.unconfirmedWrites) return undefined;
+  return {
+    why: 'it is in the merge queue',
+    notice: {
+      topic: `queued-${item.work?.topic}`,
+      text: 'I have a change ready, but GitHub takes no push while this is in the merge queue. I will push it if this leaves the queue unmerged.',
+    },
+    recheck: true,
+  };
 }
 
 export function waitForSettings({ snapshot: { settingsError } }: View): Wait | undefined {

@@ -5,6 +5,7 @@ import PQueue from 'p-queue';
 import { ActionError } from '../core/failures.js';
 import { localShell } from '../process/unconfined.js';
 import { configEnv, gitIn, hasCommit, isAncestor, listRefs, type Author, type Git } from './git.js';
+import { outlastLag } from './lag.js';
 import { readProject, type Project } from './project.js';
 
 export interface Address {
@@ -23,6 +24,10 @@ export interface Move {
 export type Pushed = { kind: 'pushed' } | { kind: 'moved' } | { kind: 'refused'; reason: string };
 
 const NETWORK_TIMEOUT_MS = 30 * 60_000;
+
+/** What git says of a token that its server has not heard of yet. */
+const UNKNOWN_TOKEN =
+  /repository (?:'.*' )?not found|HTTP 404|error: 404|Invalid username or token/i;
 
 const CONFIG = {
   // Jobs borrow these objects, so only `compact` may remove any.
@@ -188,11 +193,17 @@ export class Mirror {
 
   private async online(remote: Address, args: string[]) {
     const access = remote.token ? signedIn(remote.url, await remote.token()) : HTTP_ONLY;
-    return this.git.attempt(args, {
+    const options = {
       env: configEnv({ ...CONFIG, ...access }),
       timeoutMs: NETWORK_TIMEOUT_MS,
       signal: this.signal,
-    });
+    };
+    // With the same token each time, since another new one would be just as unknown.
+    return outlastLag(
+      () => this.git.attempt(args, options),
+      ({ exitCode, stderr }) => exitCode !== 0 && !!remote.token && UNKNOWN_TOKEN.test(stderr),
+      this.signal,
+    );
   }
 }
 

@@ -4,6 +4,9 @@ import type { PublishContext, PushOutcome } from './publisher.js';
 import type { Remote } from './remote.js';
 import { writeAtMostOnce } from './write-at-most-once.js';
 
+/** The snapshot does not show this yet. Other rules name the queue too, and those do not pass. */
+const JUST_QUEUED = /added to a merge queue|queued for merging/;
+
 /** Pushes the work to the pull request's branch, or to a new branch if there is none yet. */
 export async function pushBranch(
   context: PublishContext,
@@ -27,6 +30,9 @@ export async function pushBranch(
   if (await hasHead(tip)) return { kind: 'pushed' };
 
   await context.emit({ type: 'write-settled', key: 'push' });
+  if (pull && pushed.kind === 'refused' && JUST_QUEUED.test(pushed.reason)) {
+    throw new ActionError('early', 'it is in the merge queue');
+  }
   if (pushed.kind === 'refused') return pushed;
   if (pull && tip) return { kind: 'moved', tip };
   if (!pull && freeBranch !== branch) return { kind: 'name-taken' };

@@ -14,6 +14,7 @@ export interface PublishContext extends Known {
   readAt: number;
   now: () => number;
   pollMs: number;
+  signal: AbortSignal;
   redact: (text: string) => string;
   /** Tells the record what has happened, and resolves once that is saved. */
   emit: (event: Event) => Promise<void>;

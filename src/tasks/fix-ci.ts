@@ -1,18 +1,19 @@
-import { hash } from 'node:crypto';
 import { z } from 'zod';
 import { data } from '../agent/prompts/parts.js';
 import type { Check } from '../core/check.js';
-import type { Pull } from '../core/snapshot.js';
 import { answered, nextTopic, timesPosted } from '../core/view.js';
 import { labelAgain } from '../core/waits.js';
 import { inertText } from '../text/inert.js';
 import { paragraphs } from '../text/paragraphs.js';
+import { failuresOf, ID, readFailures, runId, triedId } from './ci-failures.js';
 import type { Task } from './task.js';
 
 const MAX_RUNS = 3;
-const MAX_LOGS = 8;
 /** How long a failure waits for the other checks, so that one run can see all that fail. */
 const PATIENCE_MS = 20 * 60_000;
+
+const HIDDEN =
+  "GitHub does not let me read this repository's checks, so I cannot fix them. A fine-grained token never can: that takes the App, with **Checks: read** and **Commit statuses: read**, or a classic token. All else goes on as usual.";
 
 const answer = z.object({
   outcome: z.enum(['fixed', 'unrelated']),
@@ -32,15 +33,25 @@ export const fixCi: Task<z.infer<typeof answer>> = {
   trigger(view, { asked, switchedOn }) {
     const { pull } = view.snapshot;
     if (!pull?.checks || !(switchedOn || asked.length > 0)) return undefined;
-    const idOf = ({ name }: Check) => `ci:${hash('sha256', pull.head + name).slice(0, 12)}`;
     const failures = failuresOf(pull);
+    const idsOf = (check: Check) => [triedId(pull, check), runId(pull, check)];
     const done = answered(view);
-    const untried = failures.filter((check) => !done.has(idOf(check)));
+    const untried = failures.filter((check) => !idsOf(check).some((id) => done.has(id)));
+    const isHidden = pull.checks.some(({ state }) => state === 'hidden');
+    const hasNothing = failures.length === 0 && asked.length > 0;
+    if (isHidden && (hasNothing || timesPosted(view, 'ci-hidden') === 0)) {
+      const reply = {
+        topic: nextTopic(view, 'ci-hidden'),
+        text: HIDDEN,
+        answers: hasNothing ? asked : [],
+      };
+      return { why: 'its checks cannot be read', reply };
+    }
     if (asked.length === 0 && untried.length === 0) return undefined;
 
-    if (failures.length === 0) {
+    if (hasNothing) {
       const text =
-        'No check has failed that is mine to fix. I leave alone those that are still running, that fail on the base branch too, or that wait for a person.';
+        'No check has failed that is mine to fix. I leave alone those that are still running, that were cancelled, that fail on the base branch too, or that wait for a person.';
       const reply = { topic: nextTopic(view, 'ci-left'), text, answers: asked };
       return { why: 'no check has failed', reply };
     }
@@ -55,17 +66,29 @@ export const fixCi: Task<z.infer<typeof answer>> = {
     if (asked.length === 0 && running && recent && !view.item.work) {
       return { why: 'a check has failed, and others are still running', recheck: true };
     }
-    const run = { topic: nextTopic(view, 'fix-ci'), answers: [...asked, ...failures.map(idOf)] };
+    const run = {
+      topic: nextTopic(view, 'fix-ci'),
+      answers: [...asked, ...failures.flatMap(idsOf)],
+    };
     return { why: `${failures.length} check(s) failed`, run };
   },
 
-  async prompt(run) {
-    const logs = [];
-    for (const [index, { name, summary, jobId }] of failuresOf(run.snapshot.pull).entries()) {
-      const log = jobId && index < MAX_LOGS ? await run.readJobLog(jobId) : undefined;
-      const text = (log ?? summary).slice(0, index < MAX_LOGS ? 40_000 : 500);
-      logs.push(data('A failed check and its log', `${name}\n\n${text}`));
+  async prepare(run) {
+    const failures = await readFailures(run);
+    if (failures.length === 0)
+      return { needless: run.answers.filter((id) => id.startsWith(ID.run)) };
+    if (run.mayWait && failures.some(({ isLogLate }) => isLogLate)) {
+      return { wait: "a failed job's log is not there yet" };
     }
+    return {
+      answers: [...run.answers, ...failures.flatMap(({ way }) => (way ? ID.shown + way : []))],
+    };
+  },
+
+  async prompt(run) {
+    const logs = (await readFailures(run)).map(({ check: { workflow, name }, text }) =>
+      data('A failed check and its log', `${workflow ? `${workflow} / ` : ''}${name}\n\n${text}`),
+    );
     return paragraphs(
       `CI has failed on the pull request. Fix and commit what this pull request broke. If no failure is
 its doing (a flaky test, an outage, a check that waits for a person), change nothing and answer
@@ -76,9 +99,16 @@ its doing (a flaky test, an outage, a check that waits for a person), change not
 
   schema: () => answer,
 
-  accept({ outcome, text }, { topic, answers }) {
+  accept({ outcome, text }, run) {
     const claimsChange = outcome === 'fixed';
     const opening = claimsChange ? 'About the failing checks' : 'I left the failing checks alone';
+    // Attempts are counted by their topic, so "unrelated" has one of its own.
+    const topic = claimsChange ? run.topic : nextTopic(run, 'ci-unrelated');
+    const answers = claimsChange
+      ? run.answers.filter((id) => !id.startsWith(ID.shown))
+      : run.answers
+          .filter((id) => !id.startsWith(ID.tried))
+          .map((id) => id.replace(ID.shown, ID.unrelated));
     const result = {
       message: 'Fix the failing checks\n\nCI failed on the commit before this one.',
       replies: [{ topic, answers, text: `${opening}:\n\n${inertText(text)}`, claimsChange }],
@@ -86,9 +116,3 @@ its doing (a flaky test, an outage, a check that waits for a person), change not
     return { result, take: claimsChange ? 'all' : 'nothing' };
   },
 };
-
-function failuresOf(pull: Pull | undefined): Check[] {
-  return (pull?.checks ?? []).filter(
-    ({ state, failsOnBase }) => state === 'failed' && !failsOnBase,
-  );
-}

@@ -7,6 +7,9 @@ import { codeSpan, inertText } from '../text/inert.js';
 import { paragraphs } from '../text/paragraphs.js';
 import type { Run, Task } from './task.js';
 
+const CONFLICT = 'conflict:';
+const NO_CONFLICT = 'no-conflict:';
+
 const answer = z.object({ text: z.string().describe('What you did, in a few sentences') });
 
 /** Merges the base branch into a pull request: with git alone if it can, and else with the agent. */
@@ -22,18 +25,30 @@ export const update: Task<z.infer<typeof answer>> = {
   trigger(view, { asked, switchedOn }) {
     const { pull } = view.snapshot;
     if (!pull) return undefined;
-    const conflict = `conflict:${pull.head.slice(0, 12)}`;
-    const unasked = switchedOn && pull.conflicting && !answered(view).has(conflict);
+    const conflict = `${CONFLICT}${pull.head.slice(0, 12)}`;
+    const stale = `${NO_CONFLICT}${pull.head.slice(0, 12)}:${pull.baseTip?.slice(0, 12)}`;
+    const done = answered(view);
+    const unasked = switchedOn && pull.conflicting && !done.has(conflict);
     if (asked.length === 0 && !unasked) return undefined;
-    const answers = pull.conflicting ? [...asked, conflict] : asked;
+    if (asked.length === 0 && done.has(stale)) {
+      // A real conflict that comes next would leave the fingerprint as it is.
+      return { why: 'GitHub still shows a conflict that is gone', recheck: true, quiet: true };
+    }
+    const answers = pull.conflicting ? [...asked, conflict, stale] : asked;
     const run = { topic: nextTopic(view, 'update'), answers };
     return { why: unasked ? 'it conflicts' : 'a maintainer asked', run };
   },
 
-  mergesBase: (run, found) =>
-    found === 'no-conflicts'
-      ? resultOf(run, `I merged ${nameOf(run)} in, with no conflicts.`)
-      : resultOf(run, `This branch already has all of ${nameOf(run)}.`, false),
+  mergesBase(run, found) {
+    if (found === 'no-conflicts')
+      return resultOf(run, `I merged ${nameOf(run)} in, with no conflicts.`);
+    // Just after a push, GitHub may still report the conflict that it has resolved. This head may
+    // yet meet a real one, so all that is noted is that it has none with this commit of the base.
+    const answers = run.answers.filter((id) => !id.startsWith(CONFLICT));
+    const isAsked = answers.some((id) => !id.startsWith(NO_CONFLICT));
+    const text = isAsked ? `This branch already has all of ${nameOf(run)}.` : '';
+    return resultOf({ ...run, answers }, text, false);
+  },
 
   prompt: (run) =>
     paragraphs(

@@ -8,6 +8,7 @@ import { send, showStatus } from '../publish/outbox.js';
 import { check } from './actions/check.js';
 import { evolve } from './actions/evolve.js';
 import { guardCi, recheckWorkflows } from './actions/guard-ci.js';
+import { prepare } from './actions/prepare.js';
 import { push } from './actions/push.js';
 import { collect, repair, run } from './actions/run.js';
 import { removeWorkspace, type Context } from './context.js';
@@ -39,10 +40,12 @@ function guarded<Paid extends Guarded>(pay: (context: Context, action: Paid) => 
 const PERFORMERS: Performers = {
   begin: ({ services, item }) => services.store.setItem(keyOf(item), item),
   record: ({ emitUnsaved }, { event }) => emitUnsaved(event),
-  run(context, action) {
+  async run(context, action) {
+    const assignment = await prepare(context, action.assignment);
+    if (!assignment) return;
     // The status comment is owed from here on, and reading the workflows may take a first clone.
-    context.emitUnsaved({ type: 'work-began', ...action.assignment });
-    return guarded(run)(context, action);
+    context.emitUnsaved({ type: 'work-began', ...assignment });
+    await guarded(run)(context, { ...action, assignment });
   },
   repair: guarded(repair),
   collect,

@@ -25,8 +25,10 @@ const feedbackPrompt = (comments) =>
   feedback.prompt({ snapshot: { pull: { comments } }, answers: comments.map(({ id }) => id) });
 const ciPrompt = (name, log) =>
   fixCi.prompt({
-    snapshot: { pull: { checks: [{ name, state: 'failed', jobId: 1 }] } },
-    readJobLog: async () => log,
+    snapshot: { posted: [], pull: { checks: [{ name, state: 'failed', jobId: 1, summary: '' }] } },
+    item: { posted: [] },
+    answers: [],
+    readJobLog: async () => ({ excerpt: log }),
   });
 const conflictPrompt = (conflicts) =>
   update.prompt({ snapshot: { trunk: { branch: 'main' } }, conflicts });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { failureExcerpt } from '../../src/github/log-excerpt.js';
+import { failureExcerpt, gistOf } from '../../src/github/log-excerpt.js';
 import { longLog } from '../support/github/index.js';
 
 const NOISE = 'ok - another test passed\n'.repeat(500);
@@ -35,6 +35,35 @@ describe("the excerpt of a job's log", () => {
     const excerpt = await failureExcerpt(log);
     expect(excerpt.length).toBeLessThan(10_000);
     expect(excerpt).toMatch(/the end$/);
+  });
+
+  const step = (name, output) => `##[group]Run ${name}\n##[endgroup]\n${output}`;
+  const forgiven = step('lint', `${'FAIL style\n'.repeat(400)}${STEP_FAILED}`);
+  const real = `${NOISE}--- FAIL: TestWidget\n${NOISE}`;
+
+  test.each([
+    ['a step that may fail', [forgiven, step('test', real + STEP_FAILED)]],
+    ['twenty of them', [forgiven.repeat(20), step('test', real + STEP_FAILED)]],
+    ['one, and before another', [forgiven, step('test', real + STEP_FAILED), forgiven]],
+    ['one, in an action', [forgiven, step('a/b@v1', `${real}##[error]It failed\n`)]],
+    ['one, until time ran out', [forgiven, real, '##[error]The operation was canceled.\n']],
+    [
+      'a step that passed noisily',
+      [step('a', 'Error: no matter\n'.repeat(400)), step('test', real + STEP_FAILED)],
+    ],
+  ])('has the real failure after %s', async (_, log) => {
+    const excerpt = await failureExcerpt([...log, `Post job cleanup.\n${'teardown\n'.repeat(99)}`]);
+    expect(excerpt).toContain('--- FAIL: TestWidget');
+    expect(excerpt.length).toBeLessThan(40_000);
+    expect(excerpt.split('teardown').length).toBeLessThan(30);
+  });
+
+  test('has a gist that leaves out what earlier steps said of the commit', async () => {
+    const log = [
+      step('checkout', 'HEAD is now at Fix it\n'),
+      step('gate', `Not approved\n${STEP_FAILED}`),
+    ];
+    expect(gistOf(await failureExcerpt(log))).toBe(`Not approved\n${STEP_FAILED.trim()}`);
   });
 
   test('does not depend on where the stream is split', async () => {

@@ -175,6 +175,6 @@ test('the watch gives the latest items first, with a version that moves within a
 test("a job's log is read from where GitHub points, and one that is gone is no error", async () => {
   const { client, widgets, openPull } = await scene();
   const { id } = openPull().check({ conclusion: 'failure', log: 'Error: expected two' });
-  expect(await client.readJobLog(widgets, id)).toBe('Error: expected two');
-  expect(await client.readJobLog(widgets, id + 1)).toBeUndefined();
+  expect(await client.readJobLog(widgets, id)).toMatchObject({ excerpt: 'Error: expected two' });
+  expect(await client.readJobLog(widgets, id + 1)).toEqual({ isLate: true });
 });

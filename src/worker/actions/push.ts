@@ -10,6 +10,8 @@ import { withPipeline } from './pipeline.js';
 const NEEDS_WORKFLOWS =
   'GitHub refused the push because of a file in `.github/workflows/`. It needs the **Workflows: write** permission, or the `workflow` scope on a personal token.';
 
+const HOLDS_SECRET = /push protection|cannot contain secrets|GH009|secrets? detected/i;
+
 export function push(context: Context, { work }: ActionOf<'push'>): Promise<void> {
   return withPipeline(context, async (pipeline) => {
     const { start } = work;
@@ -25,6 +27,7 @@ export function push(context: Context, { work }: ActionOf<'push'>): Promise<void
       case 'moved':
         return replay(context, pipeline, work, { ...start, base: pushed.tip, onto: pushed.tip });
       case 'refused': {
+        if (HOLDS_SECRET.test(pushed.reason) && (await squash(context, pipeline, work))) return;
         const workflows = /to create or update workflow/.test(pushed.reason);
         // A new branch is also refused for lacking a workflow change that has landed since it began.
         const trunk = await (await context.remote()).trunk();
@@ -41,6 +44,22 @@ export function push(context: Context, { work }: ActionOf<'push'>): Promise<void
         return context.emit({ type: 'delivered', delivery: pushed.kind });
     }
   });
+}
+
+/**
+ * Push protection reads every commit, so it refuses a secret that a later one has removed. This makes
+ * the unpublished commits one, and returns false if they are one already.
+ */
+async function squash(context: Context, pipeline: Pipeline, work: WorkAt<'publishing'>) {
+  const { start, head, result } = work;
+  const remote = await context.remote();
+  if ((await remote.mirror.git(['rev-parse', `${head}^`])) === start.base) return false;
+  const built = await pipeline.rebuild(head, { ...start, message: result.message, squash: true });
+  if (built.kind !== 'built') return false;
+  context.log.info('GitHub has found a secret in the commits, so they are squashed');
+  await remote.keep(built.head);
+  await context.emit({ type: 'replayed', start, head: built.head });
+  return true;
 }
 
 /** The default branch, if a force-push has taken `base` off it. Our branch would bring that back. */

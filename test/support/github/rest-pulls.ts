@@ -1,4 +1,5 @@
 import { invalid, notFound } from './http.js';
+import type { Repository } from './repository.js';
 import { conversationOf, created, repositoryOf, type Call, type Routes } from './rest-call.js';
 import { newPullShape, replyShape } from './rest-conversation-shapes.js';
 import { atOnce, checkedBody, commentBody } from './rest-issues.js';
@@ -13,6 +14,17 @@ interface NewPull {
   draft?: boolean;
 }
 
+const triesIn = new WeakMap<Repository, string[]>();
+
+/** The API may not know a branch that git has just taken. */
+function isTooNew(repository: Repository, branch: string) {
+  const earlier = triesIn.get(repository) ?? [];
+  triesIn.set(repository, [...earlier, branch]);
+  return (
+    earlier.filter((each) => each === branch).length < (repository.world.settings.branchLag ?? 0)
+  );
+}
+
 function createPull(call: Call<NewPull>) {
   const repository = repositoryOf(call, 'pull_requests:write');
   const { title, body = '', base, draft } = call.body;
@@ -25,7 +37,8 @@ function createPull(call: Call<NewPull>) {
   if (!title) throw invalid('PullRequest', { field: 'title', code: 'missing_field' });
   if ([...title].length > 256) throw refuse('title is too long (maximum is 256 characters)');
   checkedBody('Issue', body);
-  if (!headOid) throw invalid('PullRequest', { field: 'head', code: 'invalid' });
+  if (!headOid || isTooNew(repository, head))
+    throw invalid('PullRequest', { field: 'head', code: 'invalid' });
   if (!baseOid) throw invalid('PullRequest', { field: 'base', code: 'invalid' });
   const open = repository.pulls.filter((pull) => pull.state === 'open' && pull.base === base);
   if (open.some((pull) => pull.head === head && pull.headRepository === from)) {

@@ -42,6 +42,8 @@ export interface Settings {
   latencyMs: number;
   /** How many of a new installation token's first git requests get "not found". */
   tokenLag?: number;
+  /** How many of the first tries to open a pull request from a branch get a 422. */
+  branchLag?: number;
   drafts: boolean;
   /** By default the App belongs to the first account that installed it. */
   appOwner?: string;
