@@ -22,6 +22,10 @@ export interface Event {
   factsFor(trigger: Trigger): Facts[];
 }
 
+/** Stands for whoever labels, reviews or comments. */
+const A_PERSON = 'a person';
+const causedBy = (actor: string) => ({ actor, triggering_actor: actor });
+
 const USUAL_TYPES = ['opened', 'synchronize', 'reopened'];
 /** A workflow's name, and the event that starts it. */
 export type Started = { name: string; event: string };
@@ -40,7 +44,9 @@ function branchEvents(change: Change): Event[] {
   ): Event => ({
     ...{ name, ref, reads: ['head'], isOnOurCode: true },
     factsFor: (trigger) =>
-      starts(trigger) ? [contexts(change, name, ref, { actor, sha: OUR_COMMIT }, payload)] : [],
+      starts(trigger)
+        ? [contexts(change, name, ref, { ...causedBy(actor), sha: OUR_COMMIT }, payload)]
+        : [],
   });
   const isForTagsOnly = (trigger: Trigger) =>
     !!(trigger.tags ?? trigger['tags-ignore']) && !(trigger.branches ?? trigger['branches-ignore']);
@@ -66,7 +72,7 @@ function pullEvents(change: Change, { base, isOurs }: NonNullable<Change['pull']
     base: { ref: base, sha: 'base-commit', repo },
     user: isOurs ? { login: actor, type: actor.endsWith('[bot]') ? 'Bot' : 'User' } : undefined,
   };
-  // A person who types a workflow's command, or approves, has decided that the code may run.
+  // A person who types a workflow's command, applies its label or approves has decided that the code may run.
   const words = { comment: { body: '' }, review: { body: '', state: 'commented' } };
   const trunkRef = `refs/heads/${repository.defaultBranch}`;
   const mergeRef = `refs/pull/${PULL_NUMBER}/merge`;
@@ -76,8 +82,7 @@ function pullEvents(change: Change, { base, isOurs }: NonNullable<Change['pull']
     const ref = isOnOurCode ? mergeRef : trunkRef;
     const refs: Facts = usual === USUAL_TYPES ? { head_ref: branch, base_ref: base } : {};
     const factsOf = (action: string) => {
-      const byUs = action === 'synchronize' || (action === 'opened' && isOurs);
-      const github = { ...refs, actor: byUs ? actor : undefined };
+      const github = { ...refs, ...causedBy(USUAL_TYPES.includes(action) ? actor : A_PERSON) };
       const sha = isOnOurCode ? OUR_COMMIT : 'base-commit';
       return contexts(change, name, ref, { ...github, sha }, { ...payload, action });
     };
@@ -87,7 +92,7 @@ function pullEvents(change: Change, { base, isOurs }: NonNullable<Change['pull']
         : [];
     return { name, reads, isOnOurCode, ref, factsFor };
   };
-  const about = { pull_request: pull, number: PULL_NUMBER };
+  const about = { pull_request: pull, number: PULL_NUMBER, label: { name: '' } };
   const onPull = event('pull_request', ['base', 'merge'], USUAL_TYPES, about);
   const issue = { number: PULL_NUMBER, pull_request: {} };
   const closed = { ...about, action: 'closed' };
@@ -122,7 +127,13 @@ export function workflowRun(change: Change, started: Started[]): Event {
         (run) => takesBranch(trigger, branch) && passes(trigger.workflows ?? ['**'], run.name),
       )
       .map((run) =>
-        contexts(change, name, ref, { sha: 'base-commit' }, { workflow_run: { ...run, ...head } }),
+        contexts(
+          change,
+          name,
+          ref,
+          { ...causedBy(change.actor), sha: 'base-commit' },
+          { workflow_run: { ...run, ...head } },
+        ),
       );
   return { name, ref, reads: ['trunk'], isOnOurCode: false, factsFor };
 }

@@ -40,17 +40,19 @@ const SCHEMA = TemplateSchema.load(
 
 const map = z.record(z.string(), z.unknown());
 const list = z.preprocess((value) => [value ?? []].flat().map(String), z.array(z.string()));
+/** An empty one filters nothing. */
+const filter = list.transform((items) => (items.length > 0 ? items : undefined));
 const permissions = z.union([z.string(), map]).nullish();
 
 const trigger = z.object({
-  types: list.optional(),
-  workflows: list.optional(),
-  branches: list.optional(),
-  'branches-ignore': list.optional(),
-  tags: list.optional(),
-  'tags-ignore': list.optional(),
-  paths: list.optional(),
-  'paths-ignore': list.optional(),
+  types: filter,
+  workflows: filter,
+  branches: filter,
+  'branches-ignore': filter,
+  tags: filter,
+  'tags-ignore': filter,
+  paths: filter,
+  'paths-ignore': filter,
   inputs: z.record(z.string(), map.nullable()).nullish(),
 });
 

@@ -43,6 +43,7 @@ describe('triggers', () => {
     ['push', true],
     [['pull_request', 'schedule'], true],
     [{ push: null }, true],
+    [{ push: { branches: null } }, true],
     [{ push: { branches: 'ai/**' } }, true],
     [{ push: { branches: ['**', '!dependabot/**'] } }, true],
     [{ push: { 'branches-ignore': ['gh-pages'], tags: ['v*'] } }, true],
@@ -91,7 +92,8 @@ describe("a job's if", () => {
     "always() && GITHUB.Repository == 'other/widgets'",
     "!startsWith(github.head_ref || github.ref_name, 'ai/')",
     "github.event.pull_request.user.login == 'dependabot[bot]'",
-    "github.event_name == 'push' && github.actor != 'oompa[bot]'",
+    "github.actor != 'oompa[bot]'",
+    "github.actor == 'dependabot[bot]'",
     'github.event.pull_request.merged',
     'github.event.pull_request.head.repo.fork',
     "github.ref == format('refs/heads/{0}', github.event.repository.default_branch)",
@@ -155,6 +157,11 @@ describe('checking out', () => {
   ])('on %s, %j counts: %s', async (on, step, counts) => {
     const found = await asked(workflow(on, { steps: [step, using('secrets.KEY')] }));
     expect(found).toEqual(counts ? ['KEY'] : []);
+  });
+
+  test('when a person applies a certain label does not count', async () => {
+    const job = { if: "github.event.label.name == 'safe to test'" };
+    expect(await asked(workflow({ pull_request: { types: ['labeled'] } }, job))).toEqual([]);
   });
 
   test("on a person's typed command does not count", async () => {
