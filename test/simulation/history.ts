@@ -3,6 +3,7 @@ import { seeded, type Random } from '../support/random.js';
 import { setStage } from '../support/stage.js';
 import { competent, erratic } from './agent.js';
 import { Bill, CAPS } from './bill.js';
+import { castCi, NO_FAILURE } from './ci.js';
 import { castPeople } from './people.js';
 import { ALWAYS, AT_LAST, broken, CHECK, EVENTUALLY, SETTLED } from './promises.js';
 
@@ -26,6 +27,7 @@ function setting(random: Random) {
     `resolve-conflicts: ${random.chance(0.5)}`,
     `verify: ${JSON.stringify(random.chance(0.4) ? [CHECK] : [])}`,
     `publish: ${handoff ? 'handoff' : 'pull-request'}`,
+    'bots: [robot]',
   ].join('\n');
   const env = {
     OOMPA_PROVIDER: 'anthropic',
@@ -40,6 +42,9 @@ function setting(random: Random) {
     lagMs: random.pick([0, 20_000, 50_000]),
     countsAhead: random.chance(0.5),
     maxPageSize: random.pick([3, 100, 100]),
+    // These two are waited out in real time, so few histories have them.
+    tokenLag: Number(random.chance(0.1)),
+    branchLag: Number(random.chance(0.2)),
   };
   return { handoff, yml, env, github, tokenOf: random.chance(0.15) ? 'maintainer' : undefined };
 }
@@ -62,6 +67,10 @@ export async function playHistory(seed: number): Promise<{ broken: string[]; log
   const stage = await setStage(options);
   const tell = (event: string) => stage.logs.push(`--- ${event}\n`);
   const people = castPeople(stage, random, tell);
+  const ci = castCi(stage, people, random, tell);
+  const act = () => (random.chance(0.25) ? ci.act() : people.act());
+  stage.repo.pushProtection = true;
+  stage.github.installation('acme').permissions.workflows = 'write';
   const bill = new Bill(stage);
   const ending = { stage, people, handoff, secret: SECRET };
   const faults: string[] = [];
@@ -76,7 +85,7 @@ export async function playHistory(seed: number): Promise<{ broken: string[]; log
 
   stage.github.intercept(({ route, writes }) => {
     if (!stormy) return undefined;
-    if (random.chance(0.03)) return { [random.pick(['before', 'after'])]: () => people.act() };
+    if (random.chance(0.03)) return { [random.pick(['before', 'after'])]: act };
     if (random.chance(writes ? 0.08 : 0.01)) return { [random.pick(['before', 'after'])]: kill };
     if (!random.chance(writes ? 0.15 : 0.04)) return undefined;
     const fault = random.pick(FAULTS);
@@ -87,8 +96,11 @@ export async function playHistory(seed: number): Promise<{ broken: string[]; log
     const told = `${run.appendSystemPrompt}${run.prompt}`;
     const leaked = [...people.facts.poison.keys()].filter((word) => told.includes(word));
     if (leaked.length > 0) faults.push(`only trusted people steer it: ${leaked}`);
+    if (told.includes(NO_FAILURE))
+      faults.push('a run that was replaced or cancelled is no failure');
     const end = bill.begin(run);
-    if (stormy && random.chance(0.3)) people.act();
+    if (stormy && random.chance(0.3)) act();
+    if (stormy) ci.duringRun();
     if (stormy && random.chance(0.08)) kill();
     return end(stormy ? erratic(run, random, SECRET) : competent(run), !dying);
   };
@@ -120,6 +132,7 @@ export async function playHistory(seed: number): Promise<{ broken: string[]; log
     for (let round = 0; round < ROUNDS; round++) {
       await pass('poll');
       for (let count = random.pick([1, 2, 3]); count > 0; count--) people.act();
+      if (random.chance(0.6)) ci.act();
       stage.github.advance(10_000);
       if (random.chance(0.5)) await pass('watch');
       if (random.chance(0.04)) {
@@ -133,6 +146,8 @@ export async function playHistory(seed: number): Promise<{ broken: string[]; log
     const waiting = () => broken(EVENTUALLY, ending);
     await settle();
     faults.push(...broken(SETTLED, ending));
+    ci.mend();
+    await settle();
     // Holds and failures are released as a maintainer would: by the label, and by a new day.
     for (let tries = 0; tries < 3 && waiting().length > 0; tries++) {
       tell('release');

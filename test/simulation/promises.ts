@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { tempDirectory } from '../support/temp.js';
 import { LABEL, statusesOn, type Stage } from '../support/stage.js';
+import { WORKFLOW } from './ci.js';
 import type { People } from './people.js';
 
 export interface Ending {
@@ -117,6 +118,19 @@ export const ALWAYS: Record<string, (ending: Ending) => unknown[]> = {
       ...stage.logs,
       stage.repo.bare.git(['log', '--all', '--patch']),
     ].filter((text) => text.includes(secret)),
+  'its code meets no secret in CI': ({ stage: { github, repo }, people }) =>
+    github.refUpdates.filter(
+      (update) => update.new && !people.facts.pushes.has(update) && repo.read(WORKFLOW, update.new),
+    ),
+  'a secret that a later commit removed stops no push': ({ stage }) =>
+    stage.repo.numbered
+      .flatMap((item) => said(stage, item))
+      .filter((text) => text.includes('GH013')),
+  'only a person who asks is told that there is nothing to merge': ({ stage }) =>
+    stage.repo.pulls
+      .filter((pull) => said(stage, pull).some((text) => text.includes('already has all of')))
+      .filter(({ comments }) => !comments.some(({ body }) => body === '/oompa update'))
+      .map(({ number }) => number),
   'in a handoff nothing is posted': ({ stage, handoff }) =>
     handoff
       ? stage.github.requests.filter(
@@ -140,6 +154,8 @@ const WAITS: [why: RegExp, told: RegExp][] = [
   [/a stranger edited/, /edited this issue/],
   [/^it failed/, /could not finish/],
   [/will close it/, /will close this issue/],
+  [/in the merge queue/, /in the merge queue/],
+  [/CI would hand secrets/, /ci-secrets: /],
   [/its label is off/, /apply it again/],
 ];
 
@@ -150,7 +166,9 @@ export const SETTLED: typeof ALWAYS = {
     const unanswered = new Set(unansweredFeedback(ending).map(({ pull }) => pull.number));
     const isSilent = ({ number, pull, waiting }) => {
       if (/waits for `oompa adopt`/.test(waiting)) return false;
-      if (waiting === 'it waits for review') return unanswered.has(pull.number);
+      // Nobody waits for a stale conflict to go.
+      if (/^it waits for review|conflict that is gone/.test(waiting))
+        return unanswered.has(pull.number);
       const places = [number, pull?.number].flatMap((each) => stage.repo.numbered[each - 1] ?? []);
       const words = places.flatMap((place) => said(stage, place)).join('\n');
       const [status = waiting] = statusesOn(places[0]).filter(() => !/^it failed/.test(waiting));
@@ -168,7 +186,8 @@ export const SETTLED: typeof ALWAYS = {
 
 function unansweredFeedback({ stage, people }: Ending) {
   return people.facts.feedback.filter(
-    ({ id, pull }) => pull.state === 'open' && !said(stage, pull).some((text) => text.includes(id)),
+    ({ id, pull, place = pull }) =>
+      pull.state === 'open' && !said(stage, place).some((text) => text.includes(id)),
   );
 }
 

@@ -36,6 +36,13 @@ const SAFEGUARDS = [
     promise: 'what it says has passed, passes in a fresh clone',
   },
   {
+    name: 'reading the workflows before a push',
+    file: 'src/worker/actions/push.ts',
+    code: "verdict.kind === 'exposed'",
+    broken: 'false',
+    promise: 'its code meets no secret in CI',
+  },
+  {
     name: 'telling of a wait',
     file: 'src/core/decide.ts',
     code: 'work?.notice && !hasPosted',
