@@ -16,7 +16,7 @@ const SAFEGUARDS = [
   },
   {
     name: "noticing a stranger's edit",
-    file: 'src/github/labelling.ts',
+    file: 'src/github/vouched-text.ts',
     code: 'Date.parse(editedAt) >= since',
     broken: 'false',
     promise: 'only trusted people steer it',
