@@ -22,7 +22,10 @@ const now = { commit: 'abc', unfinished: false, failingOnBase: [], leftOut: [] }
 const implementPrompt = (subject, template) =>
   implement.prompt({ snapshot: { subject }, template });
 const feedbackPrompt = (comments) =>
-  feedback.prompt({ snapshot: { pull: { comments } }, answers: comments.map(({ id }) => id) });
+  feedback.prompt({
+    snapshot: { subject: { comments: [] }, pull: { comments } },
+    answers: comments.map(({ id }) => id),
+  });
 const ciPrompt = (name, log) =>
   fixCi.prompt({
     snapshot: { posted: [], pull: { checks: [{ name, state: 'failed', jobId: 1, summary: '' }] } },
@@ -34,7 +37,7 @@ const conflictPrompt = (conflicts) =>
   update.prompt({ snapshot: { trunk: { branch: 'main' } }, conflicts });
 const failed = (output, more = {}) => ({ command: 'make test', result: 'failed', output, ...more });
 
-const thread = { path: 'a.txt', line: 3, hunk: '@@ -1 +1 @@', earlier: [remark('Why?')] };
+const thread = { path: 'a.txt', lines: [3, 3], hunk: '@@ -1 +1 @@', earlier: [remark('Why?')] };
 const inThread = (part) =>
   feedbackPrompt([{ id: 'A', ...remark(''), thread: { ...thread, ...part } }]);
 
@@ -70,7 +73,7 @@ describe('the prompt', () => {
     expect(feedbackPrompt(comments)).toMatch(
       /RC_1[^]*"a\.txt", line 3[^]*@@ -1 \+1 @@[^]*Why\?[^]*Rename it[^]*IC_2[^]*Add a test/,
     );
-    expect(inThread({ line: null })).toContain('On "a.txt":');
+    expect(inThread({ lines: undefined })).toContain('On "a.txt":');
   });
 
   test('says whether the worktree holds unpublished work, and what went wrong', () => {

@@ -31,8 +31,8 @@ const SAFEGUARDS = [
   {
     name: 'giving a check a new home',
     file: 'src/jobs/check-job.ts',
-    code: '{ fillsCache: job.fillsCache }',
-    broken: '{ workspace: job.workspace }',
+    code: 'job, { fillsCache, coldCache }',
+    broken: 'job, { workspace: job.workspace }',
     promise: 'what it says has passed, passes in a fresh clone',
   },
   {
