@@ -10,6 +10,8 @@ import { MAX_PROMPT_CHARACTERS, type Run, type Task } from './task.js';
 /** After this many runs for bots alone, they are not heard again until a person speaks. */
 const MAX_BOT_ROUNDS = 3;
 const MAX_COMMENTS_PER_RUN = 100;
+/** A new session is also given the issue, as background. */
+const ROOM_FOR_THE_REST = 130_000;
 
 const UNANSWERED = {
   action: 'answered',
@@ -37,7 +39,7 @@ export const feedback: Task<z.infer<ReturnType<typeof answerTo>>> = {
   heard: pending,
 
   trigger(view) {
-    let room = MAX_PROMPT_CHARACTERS - 10_000;
+    let room = MAX_PROMPT_CHARACTERS - ROOM_FOR_THE_REST;
     const batch = pending(view)
       .slice(0, MAX_COMMENTS_PER_RUN)
       .filter(
