@@ -8,11 +8,12 @@ export type People = ReturnType<typeof castPeople>;
 export function castPeople(stage: Stage, random: Random, tell: (event: string) => void) {
   const { repo, github } = stage;
   let serial = 0;
+  github.addUser('robot', 'write');
   const facts = {
-    /** Strangers' words that nobody has vouched for, each with where it stands. */
+    /** Words that must reach no prompt, such as a stranger's, each with where it stands. */
     poison: new Map<string, object>(),
-    /** What maintainers have asked of pull requests. */
-    feedback: [] as { id: string; pull: Pull }[],
+    /** What maintainers have asked of pull requests. `place` is where, if not on the pull request. */
+    feedback: [] as { id: string; pull: Pull; place?: Issue }[],
     /** Files whose commits a person has dropped from a branch. */
     dropped: [] as { pull: Pull; file: string }[],
     /** The ref updates that people made. */
@@ -31,8 +32,12 @@ export function castPeople(stage: Stage, random: Random, tell: (event: string) =
     vouchFor(item);
     stage.relabel(item);
   };
-  const ask = (pull: Pull, ...posts: { nodeId: string }[]) =>
+  const issueOf = ({ head }: Pull) =>
+    repo.issues.find(({ number }) => head.match(`^ai/issue-${number}\\b`));
+  const ask = (pull: Pull, ...posts: { nodeId: string }[]) => {
+    if (!issueOf(pull) && !pull.hasLabel(LABEL)) return;
     facts.feedback.push(...posts.map(({ nodeId }) => ({ id: nodeId, pull })));
+  };
   const inline = (body = 'Change this line.') => ({ path: 'a.txt', body });
   const ownFile = () => ({ [`person-${++serial}.txt`]: 'mine\n' });
 
@@ -40,6 +45,7 @@ export function castPeople(stage: Stage, random: Random, tell: (event: string) =
     relabel: label,
     unlabel: (issue) => issue.unlabel('maintainer', LABEL),
     labelByTriager: (issue) => issue.label('triager', LABEL),
+    labelByRobot: (issue) => issue.label('robot', LABEL),
     answer: (issue) => issue.comment('maintainer', 'The blue one.'),
     heckle: (issue) => issue.comment('stranger', poison({})),
     edit: (issue) => issue.edit('stranger', { [random.pick(['title', 'body'])]: poison(issue) }),
@@ -80,6 +86,24 @@ export function castPeople(stage: Stage, random: Random, tell: (event: string) =
       comment.body = poison(comment.thread);
       review.submit();
     },
+    commentOnIssue(pull) {
+      const place = issueOf(pull);
+      const comment = place?.comment('maintainer', '/healthz should return 404');
+      if (comment) facts.feedback.push({ id: comment.nodeId, pull, place });
+    },
+    chat(pull) {
+      const word = poison({});
+      const remarks = [`cc @${word}`, `@coderabbitai review ${word}`, `> ${word}\n\nThanks!`];
+      pull.comment('maintainer', random.pick(remarks));
+    },
+    robotsNotice: (pull) => pull.comment('robot', `/oompa stop\nNot approved: ${poison({})}`),
+    dismissedReview: (pull) => pull.review('maintainer', { body: poison({}) }).dismiss(),
+    unlabelOwn(pull) {
+      if (issueOf(pull)) return;
+      pull.unlabel('maintainer', LABEL);
+      facts.feedback = facts.feedback.filter((asked) => asked.pull !== pull);
+      pull.comment('maintainer', poison(pull));
+    },
     push: (pull) => pull.push('maintainer', { files: ownFile() }),
     forcePush(pull) {
       const last = pull.commits().at(-1);
@@ -109,7 +133,18 @@ export function castPeople(stage: Stage, random: Random, tell: (event: string) =
       issue.body = poison(issue);
       if (issue.labels.length === 0) label(issue);
     },
-    openOwnPull: () => label(repo.openPull({ head: `mine-${++serial}`, files: ownFile() })),
+    openOwnPull() {
+      const pull = repo.openPull({ head: `mine-${++serial}`, files: ownFile() });
+      pull.comment('maintainer', poison({}));
+      const changes = {
+        state: 'CHANGES_REQUESTED',
+        body: 'Nearly.',
+        comments: [inline()],
+      } as const;
+      const review = random.chance(0.5) ? pull.review('maintainer', changes) : undefined;
+      label(pull);
+      if (review) ask(pull, review, ...review.comments);
+    },
     moveBase: () => repo.commit('maintainer', { files: { 'a.txt': `base ${++serial}\n` } }),
     breakOrMendBase: () =>
       repo.commit('maintainer', { files: { broken: repo.read('broken') ? null : 'on main\n' } }),
