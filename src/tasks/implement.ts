@@ -56,8 +56,9 @@ export const implement: Task<z.infer<ReturnType<typeof answerWith>>> = {
 should not or cannot be done, answer "declined" and say why. Otherwise commit the change, answer
 "done", and describe it for a reviewer. Claim only what you did and saw.`,
       template &&
-        `Write the description by filling in this template. Keep its headings, and tick no box. The
-worker adds the /kind line, the release note and the link to the issue.
+        `Write the description by filling in this template. Keep its headings and any start and end
+markers, and tick no box. Put a line that it asks for, such as /area, on a line of its own. The
+worker adds any /kind line, the release note and the link to the issue.
 ${codeBlock(template, 'markdown')}`,
     ),
 
