@@ -9,6 +9,7 @@ import {
   type SettingValues,
 } from './declarations.js';
 import { suggestion } from './suggestion.js';
+import { unreadNames } from './unread-lines.js';
 import type { Place } from './values.js';
 
 export interface Sources extends Place {
@@ -37,10 +38,6 @@ const UNQUOTED_KEY =
   /(?<=PRIVATE_KEY[ \t]*=)\s*(-----BEGIN [A-Z ]+-----[^-]+-----END [A-Z ]+-----)/;
 const KEY_AS_PEM_OR_BASE64 = /PRIVATE KEY-----|^LS0tLS1CRUdJT/;
 const ALL: Declaration[] = Object.values(DECLARATIONS);
-const OUR_NAMES = new RegExp(
-  `\\b(?:OOMPA_[\\w-]+|${ALL.map(({ variable }) => variable).join('|')})\\b`,
-  'i',
-);
 
 /** Reads settings from flags, the environment and `.env`, and gathers what is wrong with them. */
 export class SettingsReader {
@@ -115,7 +112,7 @@ export class SettingsReader {
     const known = ALL.map(({ variable }) => variable);
     for (const name of Object.keys({ ...this.#sources.env, ...this.#file })) {
       const isOurs =
-        /^oompa[_-]/i.test(name) || (name in this.#file && known.includes(name.toUpperCase()));
+        /^(oompa[_-]|--)/i.test(name) || (name in this.#file && known.includes(name.toUpperCase()));
       if (!isOurs || known.includes(name)) continue;
       const meant = suggestion(name, known);
       if (meant) this.complain(`${name} is not a setting. Did you mean ${meant}?`);
@@ -142,20 +139,10 @@ export class SettingsReader {
       throw error;
     }
     if (text.includes('\0')) throw new Error('it is not UTF-8 text. Save it as UTF-8');
-    const variables = parse(text.replace(UNQUOTED_KEY, '"$1"'));
-    // dotenv passes over a line that it cannot read, and a cap would then stay at its default.
-    for (const line of text.split(/[\r\n]/).filter((each) => !/^\s*#/.test(each))) {
-      const [name] = (line.split('=', 1)[0] ?? '').match(OUR_NAMES) ?? [];
-      const isRead = Object.keys(parse(line)).some((key) => key === name);
-      const isInValue = Object.values(variables).some((value) =>
-        value.includes(`\n${line.replace(/["'`]\s*$/, '')}`),
-      );
-      if (name && !isRead && !isInValue) {
-        this.complain(
-          `${name} in .env: write it as ${name.toUpperCase().replaceAll('-', '_')}=value`,
-        );
-      }
-    }
+    const quoted = text.replace(UNQUOTED_KEY, '"$1"');
+    const variables = parse(quoted);
+    for (const name of unreadNames(quoted, variables))
+      this.complain(`${name} in .env: write it as ${name}=value, on a line of its own`);
     return variables;
   }
 }

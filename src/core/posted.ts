@@ -31,5 +31,7 @@ export const OPENINGS = {
 /** Whether a comment of Oompa's asks something, so that "OK" or 👍 is an answer to it. */
 export function isQuestion(text: string): boolean {
   if (text.includes(`${OPENINGS.declined}:`)) return false;
-  return text.includes(`${OPENINGS.question}:`) || /[?？](?:\s|$)/.test(text);
+  return (
+    text.includes(`${OPENINGS.question}:`) || /[?？](?:\s|$)/.test(text.replace(/(`+)[^`]+\1/g, ''))
+  );
 }

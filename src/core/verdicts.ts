@@ -56,6 +56,7 @@ export function linesOf(output: string): string[] {
       line
         .slice(0, 500)
         .replace(/\p{Cc}\[[\d;]*m/gu, '')
+        .replace(/\d{4}-\d\d-\d\dT[\d:.,]+Z?|[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/gi, '0')
         .replace(/(?<![\w.])\/[^\s:'"()]+/g, '/PATH')
         .replace(/\b(?:0x[\da-f]+|(?=[a-f]*\d)[\da-f]{7,})\b/gi, '0')
         .replace(/(?<![\w])\d[\d.,]*(?: ?(?:[mµn]?s|m|min)\b)?/g, '0')

@@ -30,33 +30,47 @@ export async function readMakefile(name: string | undefined, files: Files) {
   return whole;
 }
 
-/** Knows plain variables, `wildcard` and `addprefix`, and the usual ways to name a file's own folder. */
-function includesOf(text: string, definitions: string, folder: string): string[] {
+/** Knows plain variables, a few functions, and the usual ways to name the top folder or a file's own. */
+function expand(text: string, definitions: string, folder = '.'): string {
   const valueOf = (_: string, name: string) => {
-    const value =
-      new RegExp(`^(?:export )?${name}\\s*[:?]*=(.*)`, 'm').exec(definitions)?.[1] ?? '.';
-    if (value.includes('MAKEFILE_LIST')) return `${folder}/`;
-    return value.includes('$(shell') ? '.' : value.trim();
+    const lines = [
+      ...definitions.matchAll(new RegExp(`^(?:export )?${name}[ \\t]*([:?+]*)=([^#\\n]*)`, 'gm')),
+    ];
+    const values = lines.filter(([, how], index) => index === 0 || how === '+');
+    return values.map(([, , value = '']) => value.trim()).join(' ') || '.';
   };
-  return [...text.matchAll(/^ *[-s]?include[ \t]+([^#\r\n]+)/gm)].flatMap(([, list = '']) => {
-    let words = list.replace(/\$\(dir \$\(\w+ \$\(MAKEFILE_LIST\)\)\)/g, `${folder}/`);
-    for (let depth = 0; depth < 3; depth++)
-      words = words.replace(VARIABLE, valueOf).slice(0, 10_000);
-    return words
-      .replace(/\$\(addprefix\s+([^,]*),([^)]*)\)/g, (_, prefix: string, names: string) =>
-        names.replace(/\S+/g, (each) => prefix.trim() + each),
-      )
-      .replace(/\$\((?:wildcard|sort)\s|\)/g, ' ')
-      .split(/\s+/)
-      .filter(Boolean)
-      .map((word) => posix.normalize(word));
-  });
+  let words = text;
+  // Each round replaces the innermost calls.
+  for (let depth = 0; depth < 10 && words.includes('$'); depth++) {
+    words = words
+      .replaceAll('$(MAKEFILE_LIST)', `${folder}/Makefile`)
+      .replace(VARIABLE, valueOf)
+      .replace(/\$\((\w+)\s+([^()$]*)\)/g, (_, name: string, given: string) => call(name, given))
+      .slice(0, 10_000);
+  }
+  return words;
+}
+
+function call(name: string, given: string): string {
+  const [first = '', last = first] = [given.split(',', 1)[0], given.split(',').at(-1)];
+  if (name === 'addprefix') return last.trim().replace(/\S+/g, (each) => first.trim() + each);
+  if (name === 'dir') return `${posix.dirname(given.trim())}/`;
+  // `pwd` and `git rev-parse --show-toplevel` both give the top.
+  return name === 'shell' ? '.' : last.trim();
+}
+
+function includesOf(text: string, definitions: string, folder: string): string[] {
+  return [...text.matchAll(/^ *[-s]?include[ \t]+([^#\r\n]+)/gm)]
+    .flatMap(([, list = '']) => expand(list, definitions, folder).split(/\s+/))
+    .filter(Boolean)
+    .map((word) => posix.normalize(word));
 }
 
 /** `make lint` and `make test`, where the Makefile has them. */
 export function makeCommands({ makefile = '' }: { makefile?: string }): string[] {
-  const rules = [...makefile.matchAll(/^([^\s:=#][^:=#\n]*):(?!:?=)/gm)];
-  const targets = rules.flatMap(([, names = '']) => names.trim().split(/\s+/));
+  const outsideDefines = makefile.replace(/^define [^]*?^endef/gm, '');
+  const rules = [...outsideDefines.matchAll(/^([^\s:=#][^:=#\n]*):(?!:?=)/gm)];
+  const targets = rules.flatMap(([, names = '']) => expand(names, makefile).trim().split(/\s+/));
   return ['lint', 'test'].filter((name) => targets.includes(name)).map((name) => `make ${name}`);
 }
 

@@ -54,3 +54,12 @@ export function addressOf(written: string, parentUrl: string): string | undefine
   const origin = isParents ? parent.origin : isWeb ? url.origin : `https://${url.hostname}`;
   return origin + url.pathname;
 }
+
+/** The submodule pointers that differ between two commits. */
+export async function movedPointers(git: Git, from: string, to: string) {
+  const raw = await git(['diff-tree', '-r', '-z', '--no-renames', from, to]);
+  const changes = raw.matchAll(/:(\d{6}) (\d{6}) [^\0]*\0([^\0]*)\0/g);
+  return [...changes].flatMap(([, before, after, path = '']) =>
+    after === '160000' ? { path, isNew: before !== after } : [],
+  );
+}

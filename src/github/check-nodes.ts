@@ -64,6 +64,8 @@ const STATES: Record<string, Check['state']> = {
 
 /** Checks that only a person can satisfy, by a signature or a ticked box. */
 const ATTESTATION = /\b(dco|cla|easycla)\b|acknowledg|attestation|sign(ed)?[- ]?off/i;
+/** `test (pkg/attestation)` is about code that has such a name. */
+const RUNS_CODE = /\b(tests?|e2e|unit|build|lint)\b/i;
 /** Actions reports a job that reaches `timeout-minutes` as cancelled, with this annotation. */
 const OUT_OF_TIME = /exceeded the maximum execution time/i;
 
@@ -110,5 +112,7 @@ export function toCheck(node: ContextNode): Omit<Check, 'failsOnBase'> {
 
 function stateOf(name: string, reported: string): Check['state'] {
   const state = STATES[reported] ?? 'passed';
-  return state !== 'passed' && ATTESTATION.test(name) ? 'needs-person' : state;
+  return state !== 'passed' && ATTESTATION.test(name) && !RUNS_CODE.test(name)
+    ? 'needs-person'
+    : state;
 }

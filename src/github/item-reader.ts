@@ -16,6 +16,9 @@ import { isBot, Trust, type Actor } from './trust.js';
 const REMEMBERED_MS = 6 * 3_600_000;
 const REMEMBERED_CHARACTERS = 64_000_000;
 
+/** One for each of the three commits that are compared. */
+const POINTS_FOR_ANNOTATIONS = 3;
+
 /** Never a reason to trust someone, but a reason to ask about them whatever it costs. */
 const INSIDERS = ['OWNER', 'MEMBER', 'COLLABORATOR'];
 
@@ -95,7 +98,9 @@ export class ItemReader {
     }
     const { snapshot } = reading;
     const { pull, fingerprint } = snapshot;
-    const points = 1 + Number(!!pull) + Number(!!pull?.checks) + lists.queries;
+    const annotated = pull?.checks?.some(({ state }) => state !== 'passed' && state !== 'pending');
+    const forChecks = Number(!!pull?.checks) + (annotated ? POINTS_FOR_ANNOTATIONS : 0);
+    const points = 1 + Number(!!pull) + forChecks + lists.queries;
     allowance.noteRead({ points, fingerprint, news: newsIn(snapshot) });
     return { ...reading, snapshot: { ...snapshot, lagging: snapshot.lagging || someoneUnknown } };
   }

@@ -3,6 +3,7 @@ import { isQuestion, type Posted } from '../core/posted.js';
 import { STOP, type TaskNames } from '../core/settings.js';
 import type { Comment, Thread } from '../core/snapshot.js';
 import type { Texts } from '../text/texts.js';
+import { MENTION } from '../text/triggers.js';
 import { publishedAt, type CommentNode, type InlineNode, type ThreadNode } from './comments.js';
 import type { Self } from './repository.js';
 import { isBot, isSelf, type Actor } from './trust.js';
@@ -52,7 +53,7 @@ export class Listener {
       if (this.isKnownStranger(node)) continue;
       const comment = await this.hear(node, invited);
       if (comment) comments.push(comment);
-      if (this.posts.has(node.id) && !this.isStatus(node)) invited = isQuestion(node.body);
+      if (this.posts.has(node.id) && !this.isStatus(node)) invited ||= isQuestion(node.body);
       else if (comment?.wantsAnswer) invited = false;
     }
     return comments;
@@ -97,14 +98,17 @@ export class Listener {
       const isOurs = this.posts.has(node.id);
       weSpoke ||= isOurs;
       // To agree with a stranger's remark is to ask for what it says.
-      invited = isOurs ? isQuestion(node.body) : !comment && !weSpoke;
+      if (isOurs) invited = isQuestion(node.body);
+      else if (comment) invited &&= !comment.wantsAnswer;
+      else invited ||= !weSpoke;
       if (!comment) continue;
       trusted.add(node);
       const review = node.pullRequestReview;
       if (review?.state === 'DISMISSED') continue;
 
       // A reply does not reopen a thread, so one to us is heard even in a resolved thread.
-      const wantsAnswer = comment.wantsAnswer && (!isResolved || weSpoke);
+      const wantsAnswer =
+        comment.wantsAnswer && (!isResolved || weSpoke || this.isNamedIn(comment));
       const stood = (other: InlineNode) =>
         !comment.bot &&
         publishedAt(other) <= Date.parse(node.createdAt) &&
@@ -130,6 +134,12 @@ export class Listener {
       });
     }
     return comments;
+  }
+
+  /** Whoever names Oompa wants to be heard, even in an approval or a resolved thread. */
+  isNamedIn({ body }: Comment): boolean {
+    const names = ['@oompa', ...(this.self.bot ? [`@${this.self.login.toLowerCase()}`] : [])];
+    return (body.toLowerCase().match(MENTION) ?? []).some((mention) => names.includes(mention));
   }
 
   /** Most of a long discussion can be passed over without waiting for anything. */

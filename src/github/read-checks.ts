@@ -42,14 +42,28 @@ export async function readChecks(
   if (found.head.some(needsAnnotations))
     found = await readCommits(repository, pull, contexts(true));
 
-  const failedOnBase = found.base.map(toCheck).filter(({ state }) => state === 'failed');
   const checks = found.head.map(toCheck).map((check) => ({
     ...check,
-    failsOnBase: failedOnBase.some(
-      ({ name, workflow }) => name === check.name && workflow === check.workflow,
-    ),
+    failsOnBase: failsIn(found.tip, check) ?? failsIn(found.forked, check) ?? false,
   }));
   return { checks: found.isHidden ? [...checks, HIDDEN] : checks, tally: found.tally };
+}
+
+/** Whether a check's namesake has failed on a commit. Undefined if none has finished there. */
+function failsIn(nodes: ContextNode[], { name, workflow }: Pick<Check, 'name' | 'workflow'>) {
+  const statesOf = (some: ContextNode[]) =>
+    some
+      .map(toCheck)
+      .filter((each) => each.name === name && each.workflow === workflow)
+      .flatMap(({ state }) => (state === 'failed' || state === 'passed' ? state : []));
+  // A nightly run often does more than the one that a push starts.
+  const pushed = statesOf(
+    nodes.filter(
+      (node) => node.__typename === 'CheckRun' && node.checkSuite.maybeRun?.event === 'push',
+    ),
+  );
+  const states = pushed.length > 0 ? pushed : statesOf(nodes);
+  return states.length > 0 ? states.includes('failed') : undefined;
 }
 
 async function readCommits({ connection, nodeId }: Repository, pull: Pull, list: List) {
@@ -81,7 +95,8 @@ async function readCommits({ connection, nodeId }: Repository, pull: Pull, list:
   };
   return {
     head: await nodesOf(head),
-    base: [...(await nodesOf(forked)), ...(await nodesOf(base?.target))],
+    forked: await nodesOf(forked),
+    tip: await nodesOf(base?.target),
     tally: head?.maybeTally,
     isHidden,
   };

@@ -169,7 +169,7 @@ async function hearReviews(
     comments.push({
       ...comment,
       review: id,
-      wantsAnswer: comment.wantsAnswer && state !== 'APPROVED',
+      wantsAnswer: comment.wantsAnswer && (state !== 'APPROVED' || listener.isNamedIn(comment)),
       unresolved: stands && index > (lastApproval.get(author?.login) ?? -1),
     });
   }

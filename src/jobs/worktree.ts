@@ -16,6 +16,8 @@ const MAX_SETUP_FILES = 1000;
 export interface Taking {
   take: Take | 'everything';
   message: string;
+  /** The published commit that the work builds on, if that is not where the run began. */
+  base?: string;
 }
 
 /**
@@ -58,14 +60,17 @@ for path; do
 done' sh`;
 
 /**
- * Takes the branch, what to take, the commit that the run began at, and the message. An agent that
- * checked out another commit to look at it has not asked for that commit's files to be published.
+ * Takes the branch, what to take, the commit that the run began at, the message, and the published
+ * commit. An agent that checked out another commit to look at it has not asked for that commit's
+ * files to be published, so away from its branch only new commits on the published one count.
  */
-const COMMIT = `if ! git merge-base --is-ancestor "$3" HEAD; then
-  if [ "$2" = commits ]; then git checkout --quiet --force -B "$1" "$3" --
-  elif [ "$(git symbolic-ref -q HEAD)" != "refs/heads/$1" ]; then git checkout --quiet --force "$1" --
+const COMMIT = `has() { git merge-base --is-ancestor "$2" "$1"; }
+if [ "$(git symbolic-ref -q HEAD)" != "refs/heads/$1" ] && tip=$(git rev-parse -q --verify "refs/heads/$1"); then
+  if [ "$(git rev-parse HEAD)" != "$tip" ] && { has "$tip" HEAD || ! has HEAD "$5"; }; then
+    git checkout --quiet --force "$1" --
   fi
 fi >&2
+if [ "$2" = commits ] && ! has HEAD "$5"; then git checkout --quiet --force -B "$1" "$3" -- >&2; fi
 if [ "$2" != commits ]; then
   git add --update || { clear_locks "$1"; git add --update; }
   uncommitted=$(note uncommitted) sweep=
@@ -80,7 +85,8 @@ if [ "$2" != commits ]; then
   [ -z "$sweep" ] || git rev-parse HEAD > "$dir/oompa-uncommitted"
 fi >&2
 printf '%s\\0' "$(git rev-parse --verify HEAD)"
-git ls-files -z --others --exclude-standard --directory --no-empty-directory`;
+git ls-files -z --others --exclude-standard --directory --no-empty-directory
+[ ! -e .gitmodules ] || git diff -z --name-only --ignore-submodules=untracked`;
 
 /** The checkout that the agent works in. It outlives a job, so the next may find it warm. */
 export class Worktree extends Checkout {
@@ -109,7 +115,7 @@ export class Worktree extends Checkout {
     const input = Object.entries(refs)
       .filter(([name]) => name.startsWith('refs/remotes/'))
       .map(([name, id]) => `update ${name} ${id}\n`);
-    const hasCommitted = continues && state?.head !== state?.uncommitted;
+    const hasCommitted = continues && (!state || state.head !== state.uncommitted);
     const notes = resumed ? [resume, ''] : [commit, hasCommitted ? 'none' : commit];
     await this.steps(BEGIN, [branch, ...notes], input.join(''));
     return { resumed, setupFailure };
@@ -119,8 +125,8 @@ export class Worktree extends Checkout {
    * Commits the run's edits to tracked files. New files that the agent never added are left out,
    * since they tend to be scratch, unless it has made no commit in the whole piece of work.
    */
-  async commit(from: string, { take, message }: Taking) {
-    const args = [this.job.branch, take, from, shorten(message, MAX_MESSAGE)];
+  async commit(from: string, { take, message, base = from }: Taking) {
+    const args = [this.job.branch, take, from, shorten(message, MAX_MESSAGE), base];
     const [head = '', ...leftOut] = entriesOf(await this.steps(COMMIT, args));
     await this.handOver(head);
     return { head, leftOut: leftOut.slice(0, MAX_LEFT_OUT) };

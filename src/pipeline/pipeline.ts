@@ -3,6 +3,7 @@ import { isAncestor, mergeBase } from '../git/git.js';
 import { checkMerge, type Merge } from '../git/merge.js';
 import { rewriteCommits } from '../git/rewrite.js';
 import { HOLDS_A_SECRET, screenCommits } from '../git/screen.js';
+import { movedPointers } from '../git/submodules.js';
 import {
   collectJob,
   eraseJob,
@@ -106,6 +107,8 @@ export class Pipeline {
       const fault = byGit && (await checkMerge(git, base, byGit, raw));
       if (fault) return { kind: 'rejected', reason: fault };
     }
+    const broken = await this.brokenPointer(merged ? [base, merged] : [base], raw);
+    if (broken) return { kind: 'rejected', reason: broken };
     const merge = merged
       ? { commit: merged, message: mergeMessage(baseBranch?.name ?? merged) }
       : undefined;
@@ -161,6 +164,26 @@ export class Pipeline {
     if (!commits) return { kind: 'built', head: wanted.base, leftOut: [] };
     if (commits.kind === 'damaged') return { kind: 'rejected', reason: commits.reason };
     return this.rebuild(commits.head, wanted, commits.leftOut);
+  }
+
+  /** Says so if a clone could not check out a submodule that `head` has added or moved. */
+  private async brokenPointer(published: string[], head: string): Promise<string | undefined> {
+    const { repository, submodules } = this.options;
+    const [base = head, merged] = published;
+    const moved = submodules ? await movedPointers(repository.git, base, head) : [];
+    if (!submodules || moved.length === 0) return undefined;
+    const sinceMerged = merged ? await movedPointers(repository.git, merged, head) : moved;
+    const [before, after] = [await submodules.at(base), await submodules.at(head)];
+    for (const { path, isNew } of moved) {
+      const has = ({ present }: typeof after) =>
+        present.some((each) => each.holder === '.' && each.path === path);
+      if (has(after) || !sinceMerged.some((each) => each.path === path)) continue;
+      if (has(before))
+        return `The submodule ${path} points at a commit that its repository does not have.`;
+      if (isNew && !after.absent.includes(path))
+        return `${path} is a git repository of its own, which .gitmodules does not name.`;
+    }
+    return undefined;
   }
 
   /** The latest commit of the base branch that `head` has and `base` has not, if there is one. */

@@ -54,7 +54,9 @@ export async function readFailures(run: Assigned): Promise<Failure[]> {
     const { excerpt, gist, isLate } = jobId ? await run.readJobLog(jobId) : {};
     const summary = check.summary.slice(0, excerpt ? 4000 : 40_000);
     const lines = new Set(linesOf(gist || summary));
-    const way = digest(JSON.stringify([workflow, name, [...lines].sort()]));
+    // An outside CI says "Your tests failed" of every failure, which tells nothing of a later commit's.
+    const commit = !gist && /^.*\b(fail|error).*$/i.test(summary) ? run.snapshot.pull?.head : '';
+    const way = digest(JSON.stringify([workflow, name, [...lines].sort()]) + commit);
     if (!isAsked && done.has(ID.unrelated + way)) continue;
     const text = [summary, excerpt].filter(Boolean).join('\n\n');
     failures.push({ check, text, way, isLogLate: isLate });

@@ -10,6 +10,8 @@ import { MAX_PROMPT_CHARACTERS, type Run, type Task } from './task.js';
 /** After this many runs for bots alone, they are not heard again until a person speaks. */
 const MAX_BOT_ROUNDS = 3;
 const MAX_COMMENTS_PER_RUN = 100;
+const MAX_ASIDES = 20;
+const LONGEST_ASIDE = 300;
 /** A new session is also given the issue, as background. */
 const ROOM_FOR_THE_REST = 130_000;
 
@@ -60,6 +62,7 @@ export const feedback: Task<z.infer<ReturnType<typeof answerTo>>> = {
 you think that a request is mistaken, say why and leave the code. Give one entry in your answer for
 each id below. The worker adds the commit's name to your reply.`,
       ...commentsOf(run).map((comment) => describeComment(comment, run)),
+      ...saidSince(run),
     ),
 
   schema: ({ answers }) => answerTo(answers),
@@ -113,6 +116,20 @@ function onPull({ item, snapshot }: Known): Comment[] {
 function commentsOf({ snapshot, answers }: Run): Comment[] {
   const all = [...snapshot.subject.comments, ...(snapshot.pull?.comments ?? [])];
   return all.filter(({ id }) => answers.includes(id)).sort((one, other) => one.at - other.at);
+}
+
+/** "Never mind" starts no run, but it matters to one that is due. */
+function saidSince(run: Run): string[] {
+  const { subject, pull } = run.snapshot;
+  const asked = commentsOf(run);
+  const remarks = [...subject.comments, ...(pull?.comments ?? [])].flatMap((later) => {
+    if (later.wantsAnswer || later.bot || later.body.length > LONGEST_ASIDE) return [];
+    const before = asked.findLast(
+      ({ at, thread }) => at <= later.at && thread?.id === later.thread?.id,
+    );
+    return before ? `After comment ${before.id}, ${remark(later)}` : [];
+  });
+  return remarks.slice(-MAX_ASIDES);
 }
 
 function describeComment(comment: Comment, { snapshot }: Known): string {

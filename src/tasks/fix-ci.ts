@@ -9,6 +9,8 @@ import { failuresOf, ID, readFailures, runId, triedId } from './ci-failures.js';
 import type { Task } from './task.js';
 
 const MAX_RUNS = 3;
+/** Runs that nobody asked for, and that found nothing of ours to fix. */
+const MAX_UNRELATED = 6;
 /** How long a failure waits for the other checks, so that one run can see all that fail. */
 const PATIENCE_MS = 20 * 60_000;
 
@@ -60,6 +62,14 @@ export const fixCi: Task<z.infer<typeof answer>> = {
       const text = `CI still fails after ${MAX_RUNS} attempts, so I am leaving it. For more, ${labelAgain(view.label)}.`;
       const reply = { topic: nextTopic(view, 'ci-limit'), text, answers: asked };
       return { why: 'CI keeps failing', reply };
+    }
+    if (asked.length === 0 && timesPosted(view, 'ci-unrelated') >= MAX_UNRELATED) {
+      if (timesPosted(view, 'ci-noisy') > 0) return undefined;
+      const text = `CI has failed ${MAX_UNRELATED} times for reasons outside this pull request, so I will look again only if you say \`/oompa fix-ci\`.`;
+      return {
+        why: 'CI keeps failing',
+        reply: { topic: nextTopic(view, 'ci-noisy'), text, answers: [] },
+      };
     }
     const running = pull.checks.some(({ state }) => state === 'pending');
     const recent = untried.every(({ at }) => view.now - at < PATIENCE_MS);

@@ -3,8 +3,14 @@ import { meaningOf, type Meaning } from './own-words.js';
 import type { Effort } from './work-limit.js';
 
 const OUR_COMMAND = /^\/oompa\s+([\w-]+)[.!]?$/;
+/** Whoever gives a reason with it, or spells it as a mention, still wants the work to stop. */
+const STOPPING =
+  /^\/oompa\s+stop(?![\w-])|^@oompa[,:]?\s+(?:please )?stop(?: please| now)?(?:[.,!]|$)/;
+/** GitHub shows a quote that begins like this as a coloured box, of the writer's own words. */
+const ALERT = /^>\s*\[![a-z]+]/i;
 /** What a mail program puts above the message that it quotes, on one line or wrapped to two. */
-const ATTRIBUTION = /^on [^\n]{0,200}\d[^\n]{0,200}(?:\n[^\n]{0,200})?wrote:[ \t]*$/gm;
+const ATTRIBUTION =
+  /^on [^\n]{0,200}(?:\b20\d\d\b|\d:\d\d)[^\n]{0,200}(?:\n[^\n]{0,200})?wrote:[ \t]*$/gm;
 const MAIL_SIGNATURE = /^(?:-- \n(?:.*\n){0,6}|sent from my [\w ]{1,30}$)/gm;
 
 export interface Names {
@@ -34,7 +40,14 @@ export function readCommands(
 
   // What is quoted was said before. Code is something said, but never a command.
   const edits = nodesOf(tree).flatMap((node) => {
-    if (node.type === 'blockquote') return [{ ...spanOf(node), text: '' }];
+    if (node.type === 'blockquote') {
+      const { start, end } = spanOf(node);
+      const quote = text.slice(start, end);
+      // Markdown takes a line that follows a quote for a part of it, though it has no `>`.
+      return [
+        { start, end, text: ALERT.test(quote) ? 'alert' : quote.replace(/^[ \t]*>.*/gm, '') },
+      ];
+    }
     const isLiteral = isCode(node) || (node.type === 'html' && node.value.includes('\n'));
     return isLiteral ? [{ ...spanOf(node), text: '`code`' }] : [];
   });
@@ -47,7 +60,8 @@ export function readCommands(
     .map((line) => line.trim())
     .filter(Boolean);
 
-  const commandOn = (line: string) => known.find((name) => name === OUR_COMMAND.exec(line)?.[1]);
+  const commandOn = (line: string) =>
+    known.find((name) => name === (STOPPING.test(line) ? 'stop' : OUR_COMMAND.exec(line)?.[1]));
   const rest = lines.filter((line) => !commandOn(line));
   return {
     commands: [...new Set(lines.flatMap((line) => commandOn(line) ?? []))],

@@ -2,6 +2,9 @@
 export interface CommitStyle {
   /** `conventional` is `fix(api): …`, and `area` is `net/http: …`. */
   prefix: 'conventional' | 'area' | 'none';
+  /** The types that Conventional Commits may have here, and whether the history has other prefixes too. */
+  types: string[];
+  hasAreas: boolean;
   /** Whether the words after any prefix begin in lower case. */
   lowerCase: boolean;
   shortestSubject: number;
@@ -9,18 +12,20 @@ export interface CommitStyle {
   longestLine: number;
 }
 
+const USUAL_TYPES = 'fix feat chore docs refactor perf test build ci style revert'.split(' ');
+
 /** For a project that states no limits. Commitlint's presets have the same. */
 export const ANY_STYLE: CommitStyle = {
   prefix: 'none',
+  types: USUAL_TYPES,
+  hasAreas: false,
   lowerCase: false,
   shortestSubject: 1,
   longestSubject: 100,
   longestLine: 100,
 };
 
-export const PREFIX = /^[\w./,*-]{1,40}(?:\([^()\n]{1,60}\))?!?: /;
-const CONVENTIONAL =
-  /^(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|style|test)(?:\(.+?\))?!?: /;
+const PREFIX = /^(?:([\w./,*-]{1,40})(\([^()\n]{1,60}\))?(!?):|\[[\w./, -]{1,40}]) /;
 /** The share of subjects that makes a habit. */
 const USUAL = 0.7;
 
@@ -35,10 +40,18 @@ export const typeFor = (kind: string) => TYPES[kind] ?? 'fix';
 export function styleOf(subjects: string[], rules: string, guidance = ''): CommitStyle {
   const usually = (test: (subject: string) => boolean) =>
     subjects.length > 0 && subjects.filter(test).length >= subjects.length * USUAL;
-  const conventional =
-    /config-(conventional|angular)|type-enum|title-conventional/.test(rules) ||
-    /conventional[ -]?commits/i.test(guidance) ||
-    usually((subject) => CONVENTIONAL.test(subject));
+  const listed = /type-enum['"]?\s*:[^]{0,80}?always[\s,'"-]*\[([^\]]*)]/
+    .exec(rules)?.[1]
+    ?.match(/\w+/g);
+  const isAngular = /commitlint\/config-angular/.test(rules);
+  const types = listed ?? USUAL_TYPES.filter((type) => !isAngular || type !== 'chore');
+  const hasType = (subject: string) => types.includes(PREFIX.exec(subject)?.[1] ?? '');
+  const isRule = isAngular || /config-conventional|type-enum|title-conventional/.test(rules);
+  // The conventions may name them only to forbid them.
+  const isAskedFor =
+    /conventional[ -]?commits/i.test(guidance) &&
+    !/\b(?:not|never|no|don't|avoid)\b[^.\n]{0,40}conventional[ -]?commits/i.test(guidance);
+  const conventional = isRule || isAskedFor || usually(hasType);
   const hasArea = usually((subject) => PREFIX.test(subject));
   const isCapital = (subject: string) => /^\p{Lu}/u.test(subject.replace(PREFIX, ''));
   const prefixed = subjects.filter((subject) => PREFIX.test(subject));
@@ -55,6 +68,8 @@ export function styleOf(subjects: string[], rules: string, guidance = ''): Commi
     ) ?? [];
   return {
     prefix: conventional ? 'conventional' : hasArea ? 'area' : 'none',
+    types,
+    hasAreas: !isRule && !isAskedFor && !prefixed.every(hasType),
     lowerCase:
       conventional || hasArea
         ? prefixed.filter(isCapital).length * 2 <= prefixed.length
@@ -67,15 +82,27 @@ export function styleOf(subjects: string[], rules: string, guidance = ''): Commi
 }
 
 /**
- * Gives a message that has no prefix the project's kind of prefix. `type` is for Conventional
- * Commits. Only its author can name a change's area, so that is taken from the subject `before` it.
+ * Gives a message the project's kind of prefix, if it lacks that. `type` is for Conventional Commits.
+ * Only its author can name a change's area, so that is taken from the subject `before` it.
  */
 export function inStyle(message: string, style: CommitStyle, type: string, before = ''): string {
-  if (PREFIX.test(message) || message.trim() === '') return message;
-  const prefixes = { conventional: `${type}: `, area: PREFIX.exec(before)?.[0], none: '' };
-  const prefix = prefixes[style.prefix];
-  if (prefix === undefined) return message;
+  if (message.trim() === '') return message;
+  const [own = '', name = '', scope = '', mark = ''] = PREFIX.exec(message) ?? [];
+  const rest = message.slice(own.length);
   // A word such as "README" or "GitHub" keeps its capitals.
-  const lowered = message.replace(/^\p{Lu}\p{Ll}*(?=\s|$)/u, (word) => word.toLowerCase());
-  return prefix + (style.lowerCase ? lowered : message);
+  const lowered = rest.replace(/^\p{Lu}\p{Ll}*(?=\s|$)/u, (word) => word.toLowerCase());
+  const words = style.lowerCase ? lowered : rest;
+  if (style.prefix !== 'conventional') {
+    const prefix = style.prefix === 'area' ? PREFIX.exec(before)?.[0] : '';
+    return own || prefix === undefined ? message : prefix + words;
+  }
+
+  const allowed = (wanted: string) =>
+    style.types.find((each) => each.toLowerCase() === wanted.toLowerCase());
+  const isArea = /^[a-z]/.test(name) && !/^bug(?:fix)?$/.test(name);
+  if (style.types.includes(name) || (isArea && style.hasAreas)) return message;
+  const chosen =
+    allowed(name) ?? allowed(type) ?? allowed(type === 'chore' ? 'build' : 'fix') ?? style.types[0];
+  const area = isArea && !USUAL_TYPES.includes(name) ? `(${name})` : '';
+  return `${chosen}${scope || area}${mark}: ${words}`;
 }

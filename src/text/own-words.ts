@@ -2,12 +2,13 @@
 // nothing to do, so only what is known to ask nothing is left out.
 import { MENTION } from './triggers.js';
 
-/** `yes` is bare agreement, which asks for something only where something has been proposed. */
+/** `yes` is bare agreement, or a bare name. It counts only where something has been proposed or asked. */
 export type Meaning = 'nothing' | 'yes' | 'more';
 
 /** No command or courtesy is this long. */
 const LONGEST_REMARK = 300;
 const MOST_ARGUMENTS = 4;
+const WORDS_OF_A_SENTENCE = 3;
 
 const words = (list: string) => list.trim().split(/\s+/);
 const phrases = (...patterns: string[]) =>
@@ -16,7 +17,7 @@ const phrases = (...patterns: string[]) =>
 /** The commands of Prow and other common bots that take arguments. */
 const SLASH_COMMANDS = words(`
   approve area assign azp backport benchmark cc cherry-pick cherrypick close deploy format gemini
-  hold jira kind label lgtm lifecycle merge milestone override packit priority rebase release-note
+  hold jira kind label lgtm lifecycle merge milestone ok-to-test override packit priority rebase release-note
   reopen rerun retest retitle review run sig skip test triage unassign uncc unhold unlabel`);
 /** What bots that are called by name, such as `@dependabot rebase`, are told to do. */
 const BOT_VERBS = words(`
@@ -31,13 +32,14 @@ const SENTENCE_WORDS = words(`
 
 const EMOJI = /:[\w+-]{1,40}:|\p{Extended_Pictographic}/gu;
 const THUMBS_UP = /:(?:\+1|thumbsup|ok_hand|white_check_mark):|[👍👌✅]/u;
+const DISLIKE = /:(?:-1|thumbsdown|x|question|confused):|[👎❌❓😕🚫]/u;
 const COURTESY = phrases(
   '(?:many )?(?:thanks|thank you)(?: (?:a lot|(?:so|very) much|again|anyway|all|everyone))?' +
     '(?: for (?:(?:the|your) (?:quick )?(?:fix|help|work|update|explanation|reply|pr)|this|that|' +
     'explaining|checking|trying|looking(?: into (?:it|this))?|(?:fixing|doing) (?:it|this|that)))?',
   'thx|ty|cheers|(?:much )?appreciated|no (?:problem|worries)|never ?mind|noted|got it|understood',
   'i see|fair enough|(?:that )?makes sense|(?:nice|great|good) (?:work|job)|well done',
-  'nice|great|perfect|awesome|cool',
+  'nice|great|perfect|awesome|cool|(?:that|this|it) works(?: now)?|merging(?: now)?|oompa',
 );
 const AGREEMENT = phrases(
   'lgtm|sgtm|(?:looks|sounds) (?:good|great|fine)(?: to me)?|approved|ship it',
@@ -65,6 +67,11 @@ function meaningOfLine(line: string, self: string | undefined): Meaning {
   const bare = line.replace(EMOJI, ' ').replaceAll('[bot]', '').trim();
   const named = (bare.match(MENTION) ?? []).map((mention) => mention.slice(1));
   const namesUs = named.some((name) => name === self || name === 'oompa');
+  if (DISLIKE.test(line)) return 'more';
+  // `/healthz` or `@types/node` may be the answer to a question, and `@Nullable?` a request.
+  if (!namesUs && /^@[\w/-]+ ?(?:\?|please)$/.test(bare)) return 'more';
+  const isName = /^[/@][\w/.-]+$/.test(bare) && !isKnownCommand(bare.slice(1));
+  if (!namesUs && isName) return bare.startsWith('/oompa') ? 'more' : 'yes';
   if (!namesUs && isForAnotherBot(bare)) return 'nothing';
 
   const unnamed = bare.replace(MENTION, ' ');
@@ -73,7 +80,7 @@ function meaningOfLine(line: string, self: string | undefined): Meaning {
   const plain = own.replace(COURTESY, ' ');
   const rest = plain.replace(AGREEMENT, ' ');
   if (/[\p{L}\p{N}?？]/u.test(rest)) return 'more';
-  if (rest !== plain || THUMBS_UP.test(line)) return 'yes';
+  if (rest !== plain || THUMBS_UP.test(line)) return namesUs && plain === own ? 'more' : 'yes';
   // Our name alone points at what is above it.
   return namesUs && plain === own ? 'more' : 'nothing';
 }
@@ -83,12 +90,18 @@ function isForAnotherBot(line: string): boolean {
   const given = rest.filter((word) => !word.startsWith('@'));
   const arePlain =
     given.length <= MOST_ARGUMENTS &&
-    given.every((word) => /^[\w/=.+:-]+$/.test(word) && !SENTENCE_WORDS.includes(word));
+    (first.startsWith('@') ||
+      given.filter((word) => /^[a-z]+$/.test(word)).length < WORDS_OF_A_SENTENCE) &&
+    given.every(
+      (word) => /^[\w/=.+:-]+(?:,[\w/=.+:-]+)*$/.test(word) && !SENTENCE_WORDS.includes(word),
+    );
   const name = first.slice(1);
+  if (first === '/retitle') return true;
   if (!arePlain || !/^[a-z][\w-]*$/.test(name)) return false;
   if (first.startsWith('@')) return BOT_NAME.test(name) && BOT_VERBS.includes(given[0] ?? '');
   if (!first.startsWith('/') || name === 'oompa') return false;
   // An unknown word may be a path, so it passes only with arguments that no sentence has.
-  const isKnown = SLASH_COMMANDS.includes(name.replace(/^remove-/, ''));
-  return isKnown || given.every((word) => /^--?[a-z]|=/.test(word));
+  return isKnownCommand(name) || given.every((word) => /^--?[a-z]|=/.test(word));
 }
+
+const isKnownCommand = (name: string) => SLASH_COMMANDS.includes(name.replace(/^remove-/, ''));

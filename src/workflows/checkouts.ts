@@ -12,7 +12,14 @@ export interface Place {
 }
 
 const FETCHES =
-  /\bgit\b.{0,200}?\b(?:clone|fetch|pull|checkout|switch)\b|\bgh repo clone\b|(?:tar|zip)ball\//;
+  /\bgit\b.{0,200}?\b(?:clone|fetch|pull|checkout|switch|merge|reset|rebase|cherry-pick|worktree)\s|\bgh repo clone\b|(?:tar|zip)ball\//;
+/** A package manager that installs from the run's own commit or branch. */
+const INSTALLS =
+  /(?:\bgit\+|\bgithub:|\bgo (?:install|run|get) ).{0,300}?(?:github\.(?:sha|ref|head_ref)|GITHUB_(?:SHA|REF|HEAD_REF)|\bhead\.)/;
+const APPLIES_PULL =
+  /\bgh pr (?:checkout|co)\b|\bgh pr diff\b[^]{0,500}?\b(?:git (?:apply|am)|patch -)/;
+const CHECKS_OUT_UNKNOWN =
+  /\bgit (?:checkout|switch|merge|reset)\b(?:(?! -[bBcC] ).){0,200}?\b(?:steps|needs)\.[\w-]+\.outputs/;
 const NAMES_HEAD = /\bpull\/|\bhead[._](?:sha|ref|branch|commit)|merge_commit_sha/i;
 
 /** Whether some values, such as an action's inputs, name the pull request's commit or branch. */
@@ -31,14 +38,21 @@ function getsOurCode(step: Step, env: unknown, place: Place): boolean {
   const { uses = '', run } = step;
   const inputs = step.with ?? {};
   if (typeof run === 'string') {
-    if (/\bgh pr (?:checkout|co)\b/.test(run)) return true;
-    return FETCHES.test(run) && (place.isOnOurCode || namesHead([run, step.env, env]));
+    if (APPLIES_PULL.test(run) || CHECKS_OUT_UNKNOWN.test(run)) return true;
+    return (
+      (FETCHES.test(run) || INSTALLS.test(run)) &&
+      (place.isOnOurCode || namesHead([run, step.env, env]))
+    );
   }
   if (isCheckout(step)) return isOurs(inputs, place);
   // `$/` takes an action from the run's own commit. Any of ours may check out what it is handed.
   if (isLocal(uses)) return (uses.startsWith('$') && place.isOnOurCode) || namesHead(inputs);
   // With no `context`, these fetch the run's commit by themselves.
-  return place.isOnOurCode && /^docker\/(?:build-push|bake)-action@/i.test(uses) && !inputs.context;
+  return (
+    place.isOnOurCode &&
+    /^docker\/(?:build-push|bake)-action@/i.test(uses) &&
+    (!inputs.context || JSON.stringify(inputs.context).includes('defaultContext'))
+  );
 }
 
 export const isLocal = (uses: string) => /^[.$]\//.test(uses);

@@ -19,7 +19,7 @@ export interface Event {
   /** Set if it takes someone else's decision to bring it about, such as to deploy the branch. */
   isIndirect?: boolean;
   /** The contexts, once for each way in which it starts a workflow that has this trigger. */
-  factsFor(trigger: Trigger): Facts[];
+  factsFor(trigger: Trigger, workflowText: string): Facts[];
 }
 
 /** Stands for whoever labels, reviews or comments. */
@@ -58,6 +58,12 @@ function branchEvents(change: Change): Event[] {
         !isForTagsOnly(trigger) && takesBranch(trigger, branch) && takesPaths(trigger, change),
     ),
     event('create', { ref: branch, ref_type: 'branch' }, () => change.isNewBranch),
+    // Other CI reports on the commit. These run as the default branch, and may check the commit out.
+    ...['status', 'check_suite', 'check_run'].map((name): Event => {
+      const trunk = `refs/heads/${change.repository.defaultBranch}`;
+      const factsFor = () => [contexts(change, name, trunk, { sha: 'base-commit' }, {})];
+      return { name, ref: trunk, reads: ['trunk'], isOnOurCode: false, factsFor };
+    }),
     { ...event('deployment', {}), isIndirect: true },
     { ...event('deployment_status', {}), isIndirect: true },
   ];
@@ -92,6 +98,22 @@ function pullEvents(change: Change, { base, isOurs }: NonNullable<Change['pull']
         : [];
     return { name, reads, isOnOurCode, ref, factsFor };
   };
+  // Our own reply starts with its marker, and may then hold any word that a workflow looks for.
+  const withOwnComments = (eventWith: (payload: Facts) => Event): Event => ({
+    ...eventWith({}),
+    factsFor(trigger, text) {
+      const isBot = actor.endsWith('[bot]');
+      const user = { login: actor, type: isBot ? 'Bot' : 'User' };
+      const comment = {
+        body: `<!-- oompa -->\n${text}`,
+        user,
+        author_association: isBot ? 'NONE' : undefined,
+      };
+      return [{}, { comment, sender: user }].flatMap((payload) =>
+        eventWith(payload).factsFor(trigger, text),
+      );
+    },
+  });
   const about = { pull_request: pull, number: PULL_NUMBER, label: { name: '' } };
   const onPull = event('pull_request', ['base', 'merge'], USUAL_TYPES, about);
   const issue = { number: PULL_NUMBER, pull_request: {} };
@@ -101,8 +123,16 @@ function pullEvents(change: Change, { base, isOurs }: NonNullable<Change['pull']
     // Enterprise Server may still read these from the base branch.
     event('pull_request_target', ['trunk', 'base'], USUAL_TYPES, about),
     event('pull_request_review', ['base', 'merge'], ['submitted'], { ...about, ...words }),
-    event('pull_request_review_comment', ['base', 'merge'], ['created'], { ...about, ...words }),
-    event('issue_comment', ['trunk'], ['created'], { issue, ...words }),
+    withOwnComments((comment) =>
+      event('pull_request_review_comment', ['base', 'merge'], ['created'], {
+        ...about,
+        ...words,
+        ...comment,
+      }),
+    ),
+    withOwnComments((comment) =>
+      event('issue_comment', ['trunk'], ['created'], { issue, ...words, ...comment }),
+    ),
     {
       ...onPull,
       isIndirect: true,
@@ -147,7 +177,15 @@ function contexts(change: Change, name: string, ref: string, own: Facts, payload
       ...{ event_name: name, ref, ref_name: ref.replace(/^refs\/\w+\//, ''), ref_type: 'branch' },
       ...{ repository: repository.full_name, repository_owner: repository.owner.login },
       ...{ head_ref: '', base_ref: '', ...own },
-      event: { ...absent, workflow_run: null, release: null, repository, ...payload },
+      event: {
+        ...absent,
+        ref: null,
+        schedule: null,
+        workflow_run: null,
+        release: null,
+        repository,
+        ...payload,
+      },
     },
   };
 }

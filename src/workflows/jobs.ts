@@ -49,7 +49,14 @@ export function meetingsIn(path: string, run: Run): JobMeeting[] {
 
       if (!job.uses) {
         const env = [workflow.env, job.env];
-        if (!isEdited && !checksOutOurCode(job.steps, env, { ...run, facts })) return [];
+        if (
+          !isEdited &&
+          !checksOutOurCode(job.steps, env, {
+            ...run,
+            facts: { ...facts, env: literalEnv(workflow, job) },
+          })
+        )
+          return [];
         // The runner is sent each secret that the job names, even one for a step that is skipped.
         const names = secretsIn([workflow.env, job]);
         const environment = environmentOf(job, facts);
@@ -97,11 +104,23 @@ function runningJobs({ jobs }: Workflow, facts: Facts): [string, Job][] {
   // The loop also visits what is added to the set meanwhile.
   for (const gone of skipped) {
     for (const [id, { needs, if: condition }] of Object.entries(jobs)) {
-      const runsAnyway = /(?:always|cancelled|failure|success)\s*\(/i.test(String(condition));
+      const runsAnyway = /(?:always|cancelled|failure|![\s(]*success)\s*\(/i.test(
+        String(condition),
+      );
       if (needs.includes(gone) && !runsAnyway) skipped.add(id);
     }
   }
   return Object.entries(jobs).filter(([id]) => !skipped.has(id));
+}
+
+/** The variables that are written out, unless a step may set them anew. */
+function literalEnv(workflow: Workflow, job: Job): Facts {
+  if (JSON.stringify(job.steps).includes('GITHUB_ENV')) return {};
+  const entries = [workflow.env, job.env].flatMap((env) => Object.entries(Object(env) as object));
+  const isSetByStep = (name: string) => job.steps.some(({ env }) => name in Object(env));
+  return Object.fromEntries(
+    entries.map(([name, value]) => [name, isSetByStep(name) ? undefined : valueOf(value, {})]),
+  );
 }
 
 /** All that settles what a job does, and when. */

@@ -38,7 +38,7 @@ export function meetingsOf(change: Change): Meeting[] {
     for (const [path, text] of Object.entries(files)) {
       const workflow = read(files, path);
       const trigger = workflow?.on[event.name];
-      const ways = trigger ? event.factsFor(trigger) : [];
+      const ways = trigger ? event.factsFor(trigger, text) : [];
       if (ways.length > 0 && !event.isIndirect) {
         started.push({
           name: typeof workflow?.name === 'string' ? workflow.name : path,

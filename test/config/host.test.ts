@@ -314,6 +314,11 @@ test.each([
   'oompa_daily_budget 20',
   'OOMPA-DAILY-BUDGET=20',
   'OOMPA_DAILY_BUDGET=100\nOOMPA_DAILY_BUDGET 20',
+  'OOMPA_MODEL=opusOOMPA_DAILY_BUDGET=5',
+  'OOMPA_LABEL=ai OOMPA_DAILY_BUDGET=5',
+  'OOMPA_DAILY_BUDGET=\n5',
+  'OOMPA DAILY BUDGET=5',
+  '--daily-budget=5',
   'ENV CLOUD_ML_REGION global',
   'cloud_ml_region=global',
 ])('the line %j in .env is refused by name', (line) => {

@@ -78,6 +78,11 @@ test.each([
   ['include $(wildcard mk/*.mk)', ['make lint', 'make test']],
   ['DIR := $(CURDIR)/mk\ninclude ${DIR}/test.mk', ['make test']],
   ['include $(addprefix mk/, lint.mk)', ['make lint']],
+  ['ROOT := $(realpath $(CURDIR))\ninclude $(ROOT)/mk/test.mk', ['make test']],
+  ['MK := $(dir $(lastword $(MAKEFILE_LIST)))mk # helpers\ninclude $(MK)/test.mk', ['make test']],
+  ['MK = mk/lint.mk\nMK += mk/test.mk\ninclude $(MK)', ['make lint', 'make test']],
+  ['include $(shell git rev-parse --show-toplevel)/mk/test.mk', ['make test']],
+  ['T = lint\n$(T):\ndefine HELP\ntest: runs them\nendef', ['make lint']],
   ['include mk/more/all.inc', ['make lint']],
   ['include Makefile\n# include mk/test.mk', []],
 ])('the Makefile %j includes %j', (Makefile, commands) => {

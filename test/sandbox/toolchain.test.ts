@@ -31,6 +31,14 @@ test.each([
   ['a project with a .env', 'x/bin', 'x/bin/rails x/lib/a x/.env', 'x/bin'],
   ['a project under git', 'x/bin', 'x/bin/run x/lib/a x/.git/HEAD', 'x/bin'],
   ['a project in a monorepo', 'x/bin', 'x/bin/run x/lib/a x/package.json', 'x/bin'],
+  ["a project's tools", 'x/t/bin', 'x/t/bin/run x/t/lib/a x/.git/HEAD', 'x/t/bin'],
+  ["a project's scripts", 'x/s', 'x/s/run* x/s/.secrets x/.git/HEAD', 'x/s/run'],
+  [
+    'Node from nvm',
+    '.nvm/v/bin',
+    '.nvm/v/bin/node .nvm/v/lib/a .nvm/.git/HEAD',
+    '.nvm/v/bin .nvm/v/lib',
+  ],
   ['the top of a project', 'x', 'x/run* x/.env x/lib/a', 'x/run'],
   [
     'a project that is its own venv',

@@ -155,8 +155,9 @@ export async function setStage(options: StageOptions = {}) {
     },
     /** As on SIGKILL: from this moment nothing more is saved or sent. */
     kill() {
-      if (running)
-        running.store.save = () => Promise.reject(new SaveError('The worker was killed'));
+      const killed = () => Promise.reject(new SaveError('The worker was killed'));
+      // A save that is queued already would write what the worker does as it winds down.
+      if (running) running.store.save = running.store['db'].write = killed;
       return stage.stop();
     },
     async loseState() {

@@ -18,15 +18,22 @@ test.each([
   '`/oompa stop`',
   '    /oompa stop',
   '> /oompa stop',
-  '> said\n/oompa stop',
   '<!--\n/oompa stop\n-->',
   '<pre>\n/oompa stop\n</pre>',
   'say /oompa stop',
-  '/oompa stop that',
+  '/oompa stopwatch',
+  '@oompa stop using globals',
   '/oompa merge',
 ])('%j is no command', (text) => {
   expect(read(text).commands).toEqual([]);
 });
+
+test.each([
+  '> said\n/oompa stop',
+  '/oompa stop, wrong approach',
+  '/oompa stop please',
+  '@oompa stop',
+])('%j stops the work', (text) => expect(read(text).commands).toEqual(['stop']));
 
 test('nothing in a fence is a command', () => {
   const lines = fc.array(fc.constantFrom('/oompa stop', '```', '~~~', '', '> a'));
@@ -61,6 +68,10 @@ test.each([
   '@alice could you take a look?',
   '@alice @bob what do you think?',
   'Thanks!',
+  'Thanks, that works!',
+  'Thanks Oompa, merging.',
+  '/retitle Fix the flaky test',
+  '/test e2e,unit',
   'Thanks, @oompa-acme!',
   'Makes sense, thanks for the explanation.',
   'Thanks!\r\n\r\nOn Mon, 4 Jan 2027 at 10:00, oompa <\r\nnotifications@github.com> wrote:\r\n\r\n> Rename it?',
@@ -71,12 +82,17 @@ test.each([
   expect(read(text).says).toBe('nothing');
 });
 
-test.each(['👍🏽 :tada:', 'LGTM, thanks!', '+1', 'OK, thanks.', '> Shall I?\n\nSounds good to me'])(
-  '%j only agrees',
-  (text) => {
-    expect(read(text).says).toBe('yes');
-  },
-);
+test.each([
+  '👍🏽 :tada:',
+  'LGTM, thanks!',
+  '+1',
+  '/healthz',
+  '@types/node',
+  'OK, thanks.',
+  '> Shall I?\n\nSounds good to me',
+])('%j only agrees', (text) => {
+  expect(read(text).says).toBe('yes');
+});
 
 test.each([
   'LGTM, but rename it',
@@ -108,6 +124,14 @@ test.each([
   'Yes',
   'OK?',
   'Not OK',
+  '> Done as asked.\nNo, the null check is still missing.',
+  '> [!WARNING]\n> This leaks the file handle.',
+  'On line 42, drop the retry loop.\nAs Alice wrote:\n> It spins.',
+  '/hold missing unit tests',
+  '/deploy crashes on empty input',
+  '@Nullable?',
+  '@oompa-acme OK',
+  '👎',
 ])('%j may want an answer', (text) => {
   expect(read(text).says).toBe('more');
 });

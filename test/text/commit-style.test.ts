@@ -21,6 +21,9 @@ test.each([
 
 test.each([
   ['docs: say why', 'docs: say why'],
+  ['Bug: Crash on start', 'fix: crash on start'],
+  ['Feat(net)!: dial', 'feat(net)!: dial'],
+  ['parser: stop early', 'fix(parser): stop early'],
   ['README says why', 'fix: README says why'],
   ['Say why\n\nIt is so.', 'fix: say why\n\nIt is so.'],
 ])('under Conventional Commits, %j becomes %j', (message, styled) => {
@@ -34,6 +37,9 @@ test.each([
     '',
     { prefix: 'conventional' },
   ],
+  ['', 'Do not use Conventional Commits.', { prefix: 'none' }],
+  ['"eslint-config-angular": "1"', '', { prefix: 'none' }],
+  ["'type-enum': [2, 'always', ['Fix', 'New']]", '', { types: ['Fix', 'New'] }],
   ['', 'We follow Conventional Commits.', { prefix: 'conventional', lowerCase: true }],
   [
     "rules: { 'header-max-length': [2, 'always', 60], 'header-min-length': [2, 'always', 12], 'body-max-line-length': [1, 'always', 80] }",
@@ -52,4 +58,17 @@ test.each([
   ['', 'Subjects are short. Code has 80 characters to a line.', { longestSubject: 100 }],
 ])('the rules %j and the guidance %j give %j', (rules, guidance, style) => {
   expect(styleOf([], rules, guidance)).toMatchObject(style);
+});
+
+test.each([
+  [[], '@commitlint/config-angular', 'build: merge main'],
+  [[], "'type-enum': [2, 'always', ['Fix', 'New']]", 'Fix: merge main'],
+  [['[core] Add a dial', '[net] Retry it'], '', '[net] Merge main'],
+])('after %j, under %j, a merge is %j', (subjects, rules, subject) => {
+  expect(inStyle('Merge main', styleOf(subjects, rules), 'chore', '[net] Dial')).toBe(subject);
+});
+
+test('an area stays as it is where the history has both kinds of prefix', () => {
+  const style = styleOf(['fix: a', 'feat: b', 'docs: c', 'frr: d'], '');
+  expect(inStyle('frr: reload', style, 'fix')).toBe('frr: reload');
 });

@@ -76,6 +76,12 @@ describe('a line that CI reads', () => {
     ['## Why\n\n## Labels\n\n/area network', 'Retries the dial.', ['/area network']],
     ['## Why\n\n## Labels\n\n/area network', '## Labels\n\n/area test', ['/area test']],
     ['## Why\n\n## Labels\n\n/area network\n/area storage', 'Retries the dial.', []],
+    ['For example:\n\n/area network\n\n```\n/priority high\n```', 'None applies.', []],
+    [
+      '`/label NAME`, `/changelog skip`',
+      '/label docs-needed\n/changelog skip',
+      ['/label docs-needed', '/changelog skip'],
+    ],
     ['<!-- /milestone v1 -->', '/milestone v1.2', ['/milestone v1.2']],
     ['/area x', '/area network @everyone', ['/area x']],
   ])('that the template %j offers, given %j, arrives as %j', (template, body, live) => {
@@ -85,6 +91,7 @@ describe('a line that CI reads', () => {
   test.each([
     ...['/approve', '/lgtm', '/merge', '/close', '/retest', '/test all', '/ok-to-test', '/e2e'],
     ...['/deploy staging', '/azp run', '/cherry-pick v1', '/label approved', '/triage accepted'],
+    ...['/tests all', '/gcbrun full', '/pj-rehearse all', '/label ok-to-test'],
     ...['/override ci', '/assign maintainer', '/oompa stop', '/hold cancel', '/automerge on'],
   ])('is never %s, though the template has it', (line) => {
     expect(liveIn(bodyWith({ template: `## Why\n\n## Then\n\n${line}`, body: line }))).toEqual([]);
@@ -96,6 +103,12 @@ describe('a line that CI reads', () => {
       '```release-note:bug\n```\n```release-note:new\n```',
       '```release-note:new\nX\n```',
       '```release-note:new\nDials are retried.\n```',
+    ],
+    ['```other operator\n```', '```bugfix operator\nFixed\n```', '```bugfix operator\nFixed\n```'],
+    [
+      '<!-- changelog: none -->',
+      '<!-- changelog: Retry a dial -->',
+      '<!-- changelog: Retry a dial -->',
     ],
     ['```docs\n```', '```docs\nNone\n```', '```docs\nNone\n```'],
     [

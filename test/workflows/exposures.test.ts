@@ -165,7 +165,7 @@ describe('checking out', () => {
   });
 
   test("on a person's typed command does not count", async () => {
-    const job = { if: "contains(github.event.comment.body, '/deploy')" };
+    const job = { if: "startsWith(github.event.comment.body, '/deploy')" };
     expect(await asked(workflow('pull_request_review_comment', job))).toEqual([]);
   });
 
@@ -342,4 +342,50 @@ test.each([
   ['*a'.repeat(50), 'a'.repeat(100), `${'a'.repeat(100)}b`],
 ])('the pattern %s takes %s, and not %s', (pattern, taken, left) => {
   expect([passes([pattern], taken), passes([pattern], left)]).toEqual([true, false]);
+});
+
+describe('less usual workflows', () => {
+  const builds = {
+    uses: 'docker/build-push-action@v6',
+    with: { context: '{{defaultContext}}:app' },
+  };
+
+  test.each([
+    ['pull_request_target', { run: 'git merge ${{ github.event.pull_request.head.sha }}' }, true],
+    ['pull_request_target', { run: 'git reset --hard origin/${{ github.head_ref }}' }, true],
+    ['pull_request_target', { run: 'git checkout ${{ steps.pr.outputs.ref }}' }, true],
+    ['pull_request_target', { run: 'git checkout -b ${{ steps.pr.outputs.name }}' }, false],
+    ['pull_request_target', { run: 'gh pr diff 1 | git apply' }, true],
+    ['pull_request_target', { run: 'gh pr diff 1 --name-only' }, false],
+    ['pull_request_target', checkout({ ref: '${{ env.TRUNK }}' }), false],
+    ['pull_request', { run: 'pip install git+https://git.test/a@${{ github.sha }}' }, true],
+    ['pull_request', builds, true],
+    ['status', checkout({ ref: '${{ github.event.sha }}' }), true],
+    ['check_suite', checkout(), false],
+  ])('on %s, %j gets the code: %s', async (on, step, counts) => {
+    const text = workflow(on, { steps: [step, using('secrets.KEY')] }, { env: { TRUNK: 'main' } });
+    expect(await asked(text)).toEqual(counts ? ['KEY'] : []);
+  });
+
+  test.each([
+    "startsWith(github.event.ref, 'refs/tags')",
+    "github.event.ref == 'refs/heads/main'",
+    "github.event.schedule == '0 0 * * *'",
+  ])('`if: %s` keeps a job from a pull request', async (condition) => {
+    expect(await asked(workflow(['push', 'pull_request'], { if: condition }))).toEqual([]);
+  });
+
+  test.each([
+    ["contains(github.event.comment.body, '/test')", true],
+    ["startsWith(github.event.comment.body, '/test')", false],
+    [
+      "contains(github.event.comment.body, '/test') && github.event.comment.author_association == 'MEMBER'",
+      false,
+    ],
+  ])("whether Oompa's own reply can meet `if: %s` is %s", async (condition, counts) => {
+    const steps = [{ run: 'gh pr checkout 1' }, using('secrets.KEY')];
+    expect(await asked(workflow('issue_comment', { if: condition, steps }))).toEqual(
+      counts ? ['KEY'] : [],
+    );
+  });
 });

@@ -1,7 +1,7 @@
 // Tells a toolchain from a project. Both can have a `bin` on PATH and a `lib` beside it.
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { namesIn } from './paths.js';
+import { dirname, join } from 'node:path';
+import { contains, namesIn } from './paths.js';
 
 /** Where installed software keeps its code. Its settings, in `etc` or `conf`, may hold a login. */
 const USUAL_PARTS = /^(s?bin|shims|lib(32|64|exec)?|include|share|\w+-(linux|none|w64)-\w+)$/;
@@ -29,17 +29,26 @@ const LOGIN_FILES = [
   ...['conf/settings.xml', 'conf/management/jmxremote.password'],
 ];
 
-export function isProject(folder: string): boolean {
-  return namesIn(folder).some((name) => SIGNS_OF_A_PROJECT.test(name));
+/** Version managers such as nvm and Homebrew are clones too, with their installations inside. */
+const MANAGER = /\/(\.[^/]+|versions|installs|Cellar|node_modules)(\/|$)/;
+
+/** Whether a folder is the top of a project, or part of a clone. A home that is under git is none. */
+export function isProject(folder: string, home: string): boolean {
+  if (namesIn(folder).some((name) => SIGNS_OF_A_PROJECT.test(name))) return true;
+  for (let above = dirname(folder); !contains(above, home); above = dirname(above)) {
+    if (!existsSync(join(above, '.git'))) continue;
+    return !MANAGER.test(folder.slice(dirname(above).length)) && !existsSync(join(above, 'Cellar'));
+  }
+  return false;
 }
 
 /** What programs need of the folder above their `bin`. Nothing, if that is no toolchain. */
-export function partsOf(prefix: string): string[] {
+export function partsOf(prefix: string, home: string): string[] {
   const known = KNOWN.find(({ signs }) => signs.every((sign) => existsSync(join(prefix, sign))));
   if (known?.parts === EVERYTHING) return [prefix];
   const names = namesIn(prefix);
   const hasLibraries = names.includes('lib') || names.includes('libexec');
-  if (!known && (!hasLibraries || isProject(prefix))) return [];
+  if (!known && (!hasLibraries || isProject(prefix, home))) return [];
   return names
     .filter((name) => USUAL_PARTS.test(name) || known?.parts.test(name))
     .map((name) => join(prefix, name));

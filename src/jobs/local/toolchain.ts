@@ -44,7 +44,8 @@ export function findToolchain(
     if (!PROGRAM_FOLDERS.includes(basename(folder))) return [];
     const prefix = dirname(folder);
     const parts =
-      prefixes.get(prefix) ?? (personal.some((path) => holds(prefix, path)) ? [] : partsOf(prefix));
+      prefixes.get(prefix) ??
+      (personal.some((path) => holds(prefix, path)) ? [] : partsOf(prefix, home));
     prefixes.set(prefix, parts);
     return parts;
   };
@@ -58,7 +59,7 @@ export function findToolchain(
     .map((folder) => resolve(folder));
   const linked = [...new Set(folders.map(realPath))].flatMap(linkedPrograms);
   const paths = [
-    ...folders.flatMap((folder) => [...programsIn(folder), ...installationOf(folder)]),
+    ...folders.flatMap((folder) => [...programsIn(folder, home), ...installationOf(folder)]),
     ...[...programs, ...linked].flatMap((each) => [each, ...installationOf(dirname(each))]),
     ...(homes.RUSTUP_HOME ? [homes.RUSTUP_HOME] : []),
   ];
@@ -79,9 +80,9 @@ function toolHomes({ path, home, env }: ToolchainHost): Record<string, string> {
   };
 }
 
-/** The folder itself, unless it is the top of a project, which people also put on PATH. */
-function programsIn(folder: string): string[] {
-  if (PROGRAM_FOLDERS.includes(basename(folder)) || !isProject(folder)) return [folder];
+/** The folder itself, unless it is part of a project, which people also put on PATH. */
+function programsIn(folder: string, home: string): string[] {
+  if (PROGRAM_FOLDERS.includes(basename(folder)) || !isProject(folder, home)) return [folder];
   return namesIn(folder)
     .map((name) => join(folder, name))
     .filter(isProgram);

@@ -87,6 +87,7 @@ export function repair(context: Context, { work }: ActionOf<'repair'>): Promise<
     const { start, head, result: previous } = work;
     const { task, facts } = await briefing(context, work);
     const change = { commit: head, resume: work.from, leftOut: work.leftOut, continues: true };
+    let gaveUp = false;
     const built = await pipeline.write(change, async (agent, place) => {
       const request = { prompt: repairPrompt(work.verdicts), schema: task.schema(facts) };
       const { ending } = await converse(context, pipeline, {
@@ -99,8 +100,12 @@ export function repair(context: Context, { work }: ActionOf<'repair'>): Promise<
       if (ending.kind !== 'finished') return undefined;
       const outcome = task.accept(ending.answer, { ...facts, previous });
       // An answer describes the commits that it came with, so the two are replaced together.
-      return 'result' in outcome ? answer(context, start, outcome) : undefined;
+      if ('result' in outcome) return answer(context, start, outcome);
+      gaveUp = true;
+      return undefined;
     });
+    // The next repair would otherwise go on from what this one left half done.
+    if (gaveUp) await pipeline.erase(change);
     await recordCommits(context, built);
   });
 }

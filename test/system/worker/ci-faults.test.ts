@@ -36,6 +36,21 @@ describe('which checks have failed', () => {
       0,
     ],
     ['one whose namesake fails on the base', [FAILURE], [{ ...FAILURE, workflow: 'Docs' }], 1],
+    [
+      'one that fails on the base only at night',
+      [FAILURE],
+      [
+        { ...PASS, event: 'push' },
+        { ...FAILURE, event: 'schedule' },
+      ],
+      1,
+    ],
+    [
+      'a test of code that is about attestation',
+      [{ ...FAILURE, name: 'test (attestation)' }],
+      [],
+      1,
+    ],
     ['one that ran out of time', [{ ...FAILURE, ...TIMED_OUT }], [], 1],
     [
       'one that does so on the base too',
@@ -61,6 +76,30 @@ describe("a failure that is not the pull request's doing", () => {
     name: 'gate',
     conclusion: 'failure',
     log: `HEAD is now at ${'ab'.repeat(number)}\n##[group]Run gate\n##[endgroup]\n${words}\n##[error]Process completed with exit code 1.`,
+  });
+
+  test("is looked at again on a new commit, if an outside CI's words never differ", async () => {
+    const { stage, pull } = await openPull();
+    stage.play = unrelated;
+    for (const content of ['two', 'three']) {
+      pull.push('maintainer', { files: { 'a.txt': content } });
+      pull.status({ context: 'other-ci', state: 'failure', description: 'Your tests failed' });
+      await stage.poll();
+    }
+    expect(stage.runs).toHaveLength(2);
+  });
+
+  test.each([
+    ['with another time', (count) => `time=2027-01-04T1${count}:25:13Z no approval`, 1],
+    ['in ever new ways', (count) => `no approval${'x'.repeat(count)}`, 6],
+  ])('that comes back %s is paid for only so often', async (_, words, runs) => {
+    const { stage, pull } = await openPull();
+    stage.play = unrelated;
+    for (let count = 0; count < 7; count++) {
+      pull.check(gate(1, words(count)));
+      await stage.poll();
+    }
+    expect(stage.runs).toHaveLength(runs);
   });
 
   test('is paid for once, whatever the commit, until it fails in another way or a person asks', async () => {

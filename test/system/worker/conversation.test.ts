@@ -203,3 +203,37 @@ describe('a robot with write access that is listed in `bots`', () => {
     expect(stage.runs).toHaveLength(3);
   });
 });
+
+test('a request that is taken back before its run reaches the agent with the words that do so', async () => {
+  const stage = await useStage();
+  const { pull } = await stage.openPull();
+  pull.comment('maintainer', 'Delete this file.');
+  pull.comment('maintainer', 'Never mind');
+  await stage.poll();
+  expect([stage.runs[0].ids.length, stage.runs[0].prompt]).toEqual([
+    1,
+    expect.stringContaining('Never mind'),
+  ]);
+});
+
+test('consent is heard though another reply has followed the question', async () => {
+  const stage = await useStage();
+  const { pull } = await stage.openPull();
+  const texts = ['Shall I use a map?', 'It is `a ? b : c`.'];
+  stage.play = ({ ids }) => ({
+    answer: { replies: ids.map((id, at) => ({ id, action: 'answered', text: texts[at] })) },
+  });
+  for (const text of ['Is it slow?', 'What is it?']) pull.comment('maintainer', text);
+  await stage.poll();
+  const consent = pull.comment('maintainer', 'Sounds good');
+  await stage.poll();
+  expect(idsOf(stage).slice(1)).toEqual([[consent.nodeId]]);
+});
+
+test('an approval that names Oompa and asks for something is heard', async () => {
+  const stage = await useStage();
+  const { pull } = await stage.openPull();
+  pull.review('maintainer', { state: 'APPROVED', body: '@oompa fix the typo before I merge' });
+  await stage.poll();
+  expect(stage.runs).toHaveLength(1);
+});

@@ -63,6 +63,29 @@ describe('a submodule', () => {
     expect((await seenBy(stage, 'cat lib/lib/lib.txt')).seen).toBe('of acme/inner');
   });
 
+  const COMMIT = `git ${IDENTITY.join(' ')} commit -q --allow-empty -m Local`;
+
+  test.each([
+    [`cd lib; ${COMMIT}`, 'lib points at a commit that its repository does not have'],
+    [`git init -q scratch; cd scratch; ${COMMIT}`, 'scratch is a git repository of its own'],
+  ])('that no clone could check out is not pushed: %s', async (script, reason) => {
+    const stage = await useStage();
+    addSubmodule(stage.repo, library(stage, 'acme/lib'), '../lib.git');
+    stage.play = (run) => (run.sh(script), done());
+    const issue = stage.labelledIssue();
+    await stage.poll();
+    expect([stage.repo.branches(), saidOn(issue)]).toEqual([
+      ['main'],
+      [expect.stringContaining(reason)],
+    ]);
+  });
+
+  test('that the agent has edited is named as left out', async () => {
+    const stage = await useStage();
+    addSubmodule(stage.repo, library(stage, 'acme/lib'), '../lib.git');
+    expect((await seenBy(stage, 'echo more >> lib/lib.txt')).pull.body).toMatch(/Left out.*`lib`/);
+  });
+
   test('that nobody may read is named to the agent', async () => {
     const stage = await useStage();
     const hidden = library(stage, 'acme/hidden', { private: true, installed: false });

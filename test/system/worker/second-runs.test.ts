@@ -20,6 +20,39 @@ describe('a repair', () => {
     expect(saidOn(pull)).toEqual([expect.stringMatching(/It breaks the build\.$/)]);
   });
 
+  test('that resets its change away pushes nothing', async () => {
+    const stage = await useStage({ yml: NO_BUG });
+    const { pull } = await stage.openPull();
+    const head = pull.headOid;
+    stage.play = (run) =>
+      run.isRepair
+        ? (run.sh('git reset -q --hard HEAD~1'), replying(run, 'answered'))
+        : (run.commit({ bug: 'a moth' }), replying(run));
+    pull.comment('maintainer', 'Add a bug.');
+    await stage.poll();
+    expect([pull.headOid, saidOn(pull).length]).toEqual([head, 1]);
+  });
+
+  test('may do the work again on a new branch', async () => {
+    const stage = await useStage({ yml: NO_BUG });
+    stage.play = (run) => {
+      if (run.isRepair) run.sh('git checkout -qb again origin/main');
+      run.commit({ [run.isRepair ? 'b.txt' : 'bug']: 'new' });
+      return done();
+    };
+    expect(changedBy((await stage.openPull()).pull)).toEqual(['b.txt']);
+  });
+
+  test('that gives up leaves nothing for the next to publish', async () => {
+    const stage = await useStage({ yml: NO_BUG });
+    const works = [{ bug: 'a moth' }, { 'a.txt': 'DEBUG' }, {}];
+    stage.play = (run) => (
+      run.write(works[run.number - 1]),
+      done(run.number === 2 && { outcome: 'declined' })
+    );
+    expect(changedBy((await stage.openPull()).pull)).toEqual(['bug']);
+  });
+
   test('that ends in a question leaves the commits that the description is of', async () => {
     const stage = await useStage({ yml: NO_BUG });
     const asking = { answer: { outcome: 'question', message: 'May I?' } };
@@ -166,4 +199,14 @@ test('a file that is too large to push goes back to the agent', async () => {
     ['a.txt'],
     expect.stringContaining('big.bin is 11.0 MB'),
   ]);
+});
+
+test('a run that ends while it looks at its own earlier commit has all of them published', async () => {
+  const stage = await useStage();
+  stage.play = (run) => {
+    for (const file of ['test.txt', 'fix.txt']) run.commit({ [file]: 'new' });
+    run.sh('git checkout -q HEAD~1');
+    return done();
+  };
+  expect(changedBy((await stage.openPull()).pull)).toEqual(['fix.txt', 'test.txt']);
 });

@@ -101,7 +101,7 @@ describe('a tournament on an issue', () => {
     stage.play = (run) => (run.number === 4 ? run.hang() : starry(run));
     await stage.look();
     await until(() => {
-      const opinions = stage.items()[0]?.change?.tournament?.matches[0]?.opinions;
+      const opinions = stage.items()[0]?.work?.tournament?.progress.matches[0]?.opinions;
       return stage.runs.length === 4 && opinions?.some(({ verdict }) => verdict);
     });
     await stage.kill();
@@ -114,6 +114,7 @@ describe('a tournament on an issue', () => {
 
   test('waits out an outage of the provider, and then carries on', async () => {
     const { stage, issue } = await contest({ yml: ONE_ROUND });
+    stage.expectErrors(/Overloaded/);
     const outage = { ending: { kind: 'unavailable', reason: 'Overloaded' }, costUsd: 0 };
     stage.play = (run) => (run.task === 'implement' ? starry(run) : outage);
     await stage.poll();
