@@ -102,7 +102,7 @@ describe("one repository's trouble does not stop another", () => {
 
   test('when its installation is suspended for a while, which loses nothing', async () => {
     const { stage, other } = await twoAccounts();
-    stage.expectErrors(/suspended/);
+    stage.expectErrors(/suspended/, /GitHub queries for acme/);
     const { pull } = await stage.openPull();
     stage.github.installation('acme').suspended = true;
     pull.comment('maintainer', 'Rename it.');

@@ -101,7 +101,7 @@ describe('a read that fails is unknown, not gone or empty', () => {
     ['a 200 that is cut off', { cut: true }],
   ])('after %s', async (_, how) => {
     const stage = await useStage();
-    stage.expectErrors(/Could not (list|poll|look at)/);
+    stage.expectErrors(/Could not (list|poll|look at)/, /GitHub queries for acme/);
     const { pull, issue } = await stage.openPull();
     const before = [stage.jobs(), statusesOn(issue)];
     pull.comment('maintainer', 'Rename it.');

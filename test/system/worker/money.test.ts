@@ -1,9 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
-import { failing, obliging, replying } from '../support/fake-agent.js';
-import { killInRun, nextDay, spent } from '../support/mishaps.js';
-import { LABEL, saidOn } from '../support/stage.js';
-import { until } from '../support/until.js';
-import { useStage } from '../support/use-stage.js';
+import { failing, obliging, replying } from '../../support/fake-agent.js';
+import { killInRun, nextDay, spent } from '../../support/mishaps.js';
+import { LABEL, saidOn } from '../../support/stage.js';
+import { until } from '../../support/until.js';
+import { useStage } from '../../support/use-stage.js';
 
 /** Leaves work behind, and uses all the money that it was given. */
 const spendthrift = (run) => {

@@ -1,8 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
-import { failing } from '../support/fake-agent.js';
-import { longLog } from '../support/github/index.js';
-import { saidOn } from '../support/stage.js';
-import { useStage } from '../support/use-stage.js';
+import { failing } from '../../support/fake-agent.js';
+import { longLog } from '../../support/github/index.js';
+import { saidOn } from '../../support/stage.js';
+import { useStage } from '../../support/use-stage.js';
 
 const HOUR_MS = 3_600_000;
 const FAILURE = { name: 'unit', conclusion: 'failure', log: 'Error: expected two' };

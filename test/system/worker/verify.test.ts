@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { done, failing, obliging, replying } from '../support/fake-agent.js';
-import { tempDirectory } from '../support/temp.js';
-import { saidOn } from '../support/stage.js';
-import { useStage } from '../support/use-stage.js';
+import { done, failing, obliging, replying } from '../../support/fake-agent.js';
+import { tempDirectory } from '../../support/temp.js';
+import { saidOn } from '../../support/stage.js';
+import { useStage } from '../../support/use-stage.js';
 
 const NO_BUG = 'if [ -e bug ]; then echo "found: $(cat bug)"; exit 1; fi\n';
 const checked = { files: { 'check.sh': NO_BUG }, yml: 'verify: [sh check.sh]\n' };

@@ -1,10 +1,10 @@
 import { expect, test } from '@jest/globals';
 import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Outcome } from '../../src/refine/outcome.js';
-import { until } from '../support/until.js';
-import { contest, preferLater, sign } from './contest.js';
-import { write } from './project.js';
+import type { Outcome } from '../../../src/refine/outcome.js';
+import { until } from '../../support/until.js';
+import { contest, preferLater, sign } from '../../refine/contest.js';
+import { write } from '../../refine/project.js';
 
 const results = ({ rounds }: Outcome) =>
   rounds.flatMap(({ candidates }) => candidates.map(({ name, result }) => `${name} ${result}`));

@@ -1,8 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
-import { done, obliging, replying } from '../support/fake-agent.js';
-import { DAY_MS, HOUR_MS, OPEN_PULL, PERMISSION } from '../support/mishaps.js';
-import { LABEL, saidOn, statusesOn, type Stage, type StageOptions } from '../support/stage.js';
-import { useStage } from '../support/use-stage.js';
+import { done, obliging, replying } from '../../support/fake-agent.js';
+import { DAY_MS, HOUR_MS, OPEN_PULL, PERMISSION } from '../../support/mishaps.js';
+import { LABEL, saidOn, statusesOn, type Stage, type StageOptions } from '../../support/stage.js';
+import { useStage } from '../../support/use-stage.js';
 
 const refusing = (route: string, status: number) => (stage: Stage) =>
   stage.github.intercept((request) => (request.route === route ? { status } : undefined));

@@ -1,8 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
-import { obliging } from '../support/fake-agent.js';
-import { PERMISSION } from '../support/mishaps.js';
-import { LABEL, saidOn } from '../support/stage.js';
-import { useStage } from '../support/use-stage.js';
+import { obliging } from '../../support/fake-agent.js';
+import { PERMISSION } from '../../support/mishaps.js';
+import { LABEL, saidOn } from '../../support/stage.js';
+import { useStage } from '../../support/use-stage.js';
 
 const inline = (body) => ({ comments: [{ path: 'a.txt', body }] });
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
-import { done } from '../support/fake-agent.js';
-import { saidOn } from '../support/stage.js';
-import { useStage } from '../support/use-stage.js';
+import { done } from '../../support/fake-agent.js';
+import { saidOn } from '../../support/stage.js';
+import { useStage } from '../../support/use-stage.js';
 
 const CONFLICTING = { 'a.txt': 'theirs\n', 'b.txt': 'new on main\n' };
 const BOTH = { 'a.txt': 'ours and theirs\n' };
