@@ -15,11 +15,10 @@ import {
   waitForQueue,
   waitForSettings,
 } from './waits.js';
-import type { Verdict, Work, WorkAt } from './work.js';
+import { MAX_REPAIRS, type Verdict, type Work, type WorkAt } from './work.js';
 
 /** Runs of any ending, after which a piece of work is given up. */
 const MAX_RUNS = 6;
-export const MAX_REPAIRS = 2;
 /** For an issue with the `ai-evolve` label, where the settings ask for no tournament. */
 const LABEL_ROUNDS = 3;
 

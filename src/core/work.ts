@@ -2,6 +2,9 @@ import { z } from 'zod';
 import { post } from './posted.js';
 import { progressSchema } from './tournament.js';
 
+/** Repair runs for one piece of work. */
+export const MAX_REPAIRS = 2;
+
 const sha = z.string();
 
 /** Where a piece of work starts in the history. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { holdIn } from '../core/marker.js';
-import { MAX_REPAIRS } from '../core/next-work.js';
+import { MAX_REPAIRS } from '../core/work.js';
 import { posted } from '../core/posted.js';
 import type { Failure, Hold } from '../core/record.js';
 
