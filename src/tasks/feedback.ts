@@ -10,8 +10,6 @@ import { MAX_PROMPT_CHARACTERS, type Run, type Task } from './task.js';
 /** After this many runs for bots alone, they are not heard again until a person speaks. */
 const MAX_BOT_ROUNDS = 3;
 const MAX_COMMENTS_PER_RUN = 100;
-const MAX_ASIDES = 20;
-const LONGEST_ASIDE = 300;
 /** A new session is also given the issue, as background. */
 const ROOM_FOR_THE_REST = 130_000;
 
@@ -62,7 +60,7 @@ export const feedback: Task<z.infer<ReturnType<typeof answerTo>>> = {
 you think that a request is mistaken, say why and leave the code. Give one entry in your answer for
 each id below. The worker adds the commit's name to your reply.`,
       ...commentsOf(run).map((comment) => describeComment(comment, run)),
-      ...saidSince(run),
+      ...retractions(run),
     ),
 
   schema: ({ answers }) => answerTo(answers),
@@ -119,17 +117,16 @@ function commentsOf({ snapshot, answers }: Run): Comment[] {
 }
 
 /** "Never mind" starts no run, but it matters to one that is due. */
-function saidSince(run: Run): string[] {
+function retractions(run: Run): string[] {
   const { subject, pull } = run.snapshot;
   const asked = commentsOf(run);
-  const remarks = [...subject.comments, ...(pull?.comments ?? [])].flatMap((later) => {
-    if (later.wantsAnswer || later.bot || later.body.length > LONGEST_ASIDE) return [];
+  return [...subject.comments, ...(pull?.comments ?? [])].flatMap((later) => {
+    if (later.wantsAnswer || later.bot || !/^[^>\n]*\bnever ?mind\b/im.test(later.body)) return [];
     const before = asked.findLast(
       ({ at, thread }) => at <= later.at && thread?.id === later.thread?.id,
     );
-    return before ? `After comment ${before.id}, ${remark(later)}` : [];
+    return before ? `After comment ${before.id}, ${later.author} wrote "Never mind".` : [];
   });
-  return remarks.slice(-MAX_ASIDES);
 }
 
 function describeComment(comment: Comment, { snapshot }: Known): string {

@@ -71,11 +71,8 @@ export class TemplateLines {
     const lineOf = (number = '') => this.aside[Number(number) - 1] ?? '';
     let depth = 0;
     for (const [, number] of text.matchAll(token)) {
-      depth += lineOf(number).startsWith('<details>')
-        ? 1
-        : lineOf(number) === '</details>'
-          ? -1
-          : 0;
+      if (lineOf(number).startsWith('<details>')) depth++;
+      if (lineOf(number) === '</details>') depth--;
       if (depth < 0) break;
     }
     return text.replace(token, (_, number: string) =>
