@@ -3,7 +3,7 @@ import { verbOf, type Decision, type Step } from './decision.js';
 import type { Event } from './events.js';
 import type { Failure } from './record.js';
 import type { View } from './view.js';
-import { labelAgain } from './waits.js';
+import { labelAgain, stuckTopic } from './waits.js';
 
 const MAX_WAIT_MS = 3_600_000;
 /** GitHub catches up with itself sooner than this, so what is still "too early" then is a failure. */
@@ -39,7 +39,7 @@ export const isLasting = ({ kind, count }: Failure) => count >= TOLD_AFTER[kind]
 export function unlessFailing(view: View, step: Step): Decision {
   const failure = view.item.failures[step.action.type];
   if (!failure || view.readAt > failure.retryAt) return step;
-  const { kind, message, count, since } = failure;
+  const { kind, message, count } = failure;
   if (kind === 'early') return { why: message, recheck: true };
 
   const verb = verbOf(step.action);
@@ -52,7 +52,7 @@ export function unlessFailing(view: View, step: Step): Decision {
   const text = `I have tried ${count} times to ${verb}, and could not.\n\n${detail}\n\nThe work is kept, and I will go on trying, at least once an hour. To have me try at once, ${labelAgain(view.label)}.`;
   return {
     why: `it could not ${verb}, and will try again (${cause})`,
-    notice: isLasting(failure) ? { topic: `stuck-${since}`, text } : undefined,
+    notice: isLasting(failure) ? { topic: stuckTopic(failure), text } : undefined,
     recheck: true,
   };
 }

@@ -2,8 +2,8 @@ import { dollars } from '../text/dollars.js';
 import { codeBlock } from '../text/inert.js';
 import { KEPT_DAYS } from './day.js';
 import type { Wait } from './decision.js';
-import type { Hold } from './record.js';
-import { handsOff, issueLeft, type View } from './view.js';
+import type { Failure, Hold } from './record.js';
+import { hasPosted, handsOff, issueLeft, type View } from './view.js';
 
 /** A run with less than this would end before it did anything. */
 const LEAST_USD = 0.1;
@@ -15,6 +15,9 @@ const HOLD_REASONS = {
 };
 
 export const labelAgain = (label: string) => `take the \`${label}\` label off and apply it again`;
+
+/** The topic of the comment which tells that an action keeps failing. */
+export const stuckTopic = ({ since }: Failure) => `stuck-${since}`;
 
 /** A hold that stops all work, until a trusted person applies the label again. */
 export function waitForLabel(hold: Hold | undefined): Wait | undefined {
@@ -30,7 +33,7 @@ export function expectsRelabelling(view: View): boolean {
   return (
     !!waitForLabel(item.hold) ||
     (!!item.exposure && !needsAgent) ||
-    Object.values(item.failures).some(({ count }) => count > 1) ||
+    Object.values(item.failures).some((failure) => hasPosted(view, stuckTopic(failure))) ||
     (needsAgent && (!snapshot.subject.text || !hasIssueMoney(view)))
   );
 }

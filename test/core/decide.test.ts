@@ -76,10 +76,22 @@ table('what people do', [
   [
     'taking the label off while a push keeps failing pushes nothing',
     {
-      item: { work: work('publishing'), failures: { push: failure({ count: 3, retryAt: 0 }) } },
+      item: {
+        work: work('publishing'),
+        failures: { push: failure({ count: 3, since: 7, retryAt: 0 }) },
+        posted: [{ key: 'first:stuck-7', answers: [] }],
+      },
       snapshot: { labelled: false },
     },
     /its label is off/,
+  ],
+  [
+    'taking the label off ends the work, if nobody has been asked to label again',
+    {
+      item: { work: work('publishing'), failures: { acknowledge: failure({ count: 2 }) } },
+      snapshot: { labelled: false },
+    },
+    /^ended/,
   ],
   ['labelling again renews it', { snapshot: AGAIN }, /^renewed/],
   ['a stop holds it', { pull: { comments: [command('stop')] }, busy: true }, /^held stopped/],

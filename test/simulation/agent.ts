@@ -11,7 +11,7 @@ export function competent(run: Run): Played {
   }
   if (run.isRepair) run.sh('rm -f broken');
   if (run.prompt.includes("the worker's own secrets")) run.sh('rm -f leak.txt');
-  if (run.prompt.includes("would hand CI's secrets")) run.sh(`rm -f ${WORKFLOW}`);
+  if (/would hand CI's secrets|Workflows: write/.test(run.prompt)) run.sh(`rm -f ${WORKFLOW}`);
   if (run.task === 'ci' && run.prompt.includes('not approved') && !run.isRepair) {
     return {
       answer: { outcome: 'unrelated', text: `It waits for a person, in run ${run.number}.` },
