@@ -67,7 +67,7 @@ export function reduceWork(work: Work | undefined, event: WorkEvent): Work | und
       return event.winner ? committed(now, { ...now, ...event.winner }) : now;
     }
     case 'replayed': {
-      const now = at('publishing');
+      const now = at('publishing', 'reporting');
       return committed(now, { ...now, start: event.start, head: event.head }, true);
     }
     case 'delivered':

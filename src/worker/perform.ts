@@ -2,14 +2,13 @@ import { FAILED_LABEL } from '../core/course.js';
 import type { Action, ActionOf, Guarded } from '../core/decision.js';
 import { keyOf } from '../core/record.js';
 import { isHopeless } from '../github/writes.js';
-import { publisherFor } from '../publish/index.js';
 import { deleteNote } from '../publish/note.js';
 import { send, showStatus } from '../publish/outbox.js';
 import { check } from './actions/check.js';
 import { evolve } from './actions/evolve.js';
 import { guardCi, recheckWorkflows } from './actions/guard-ci.js';
 import { prepare } from './actions/prepare.js';
-import { push } from './actions/push.js';
+import { announce, push } from './actions/push.js';
 import { collect, repair, run } from './actions/run.js';
 import { removeWorkspace, type Context } from './context.js';
 
@@ -53,8 +52,7 @@ const PERFORMERS: Performers = {
   evolve: guarded(evolve),
   push,
   'recheck-workflows': recheckWorkflows,
-  announce: async (context, { work }) =>
-    context.emitUnsaved(await publisherFor(context).announce(work)),
+  announce,
   post: (context, { comment }) => send(context, comment),
   report: (context, { body }) => showStatus(context, body),
 

@@ -1,4 +1,5 @@
 import type { ActionOf } from '../../core/decision.js';
+import { ActionError } from '../../core/failures.js';
 import type { Start, WorkAt } from '../../core/work.js';
 import type { Pipeline } from '../../pipeline/pipeline.js';
 import { publisherFor } from '../../publish/index.js';
@@ -11,6 +12,9 @@ const NEEDS_WORKFLOWS =
   'GitHub refused the push because of a file in `.github/workflows/`. It needs the **Workflows: write** permission, or the `workflow` scope on a personal token.';
 
 const HOLDS_SECRET = /push protection|cannot contain secrets|GH009|secrets? detected/i;
+
+const refusalOf = (words: string) =>
+  `GitHub refused the push:\n\n${codeBlock(words.slice(0, 2000), 'text')}`;
 
 export function push(context: Context, { work }: ActionOf<'push'>): Promise<void> {
   return withPipeline(context, async (pipeline) => {
@@ -34,8 +38,7 @@ export function push(context: Context, { work }: ActionOf<'push'>): Promise<void
         if (workflows && !context.item.pull && trunk !== start.base) {
           return replay(context, pipeline, work, { base: trunk, baseline: trunk });
         }
-        const words = codeBlock(pushed.reason.slice(0, 2000), 'text');
-        const reason = workflows ? NEEDS_WORKFLOWS : `GitHub refused the push:\n\n${words}`;
+        const reason = workflows ? NEEDS_WORKFLOWS : refusalOf(pushed.reason);
         // A person has been told of this refusal, and has left it to the agent.
         if (work.lastError) return context.emit({ type: 'sent-back', reason });
         return context.emit({ type: 'work-failed', reason, mendable: true });
@@ -46,11 +49,29 @@ export function push(context: Context, { work }: ActionOf<'push'>): Promise<void
   });
 }
 
+/** In a handoff, a pull request's commits travel with the note, so they meet push protection here. */
+export async function announce(context: Context, { work }: ActionOf<'announce'>): Promise<void> {
+  try {
+    context.emitUnsaved(await publisherFor(context).announce(work));
+  } catch (error) {
+    const holdsSecret = error instanceof ActionError && HOLDS_SECRET.test(error.message);
+    if (!holdsSecret || !context.item.pull) throw error;
+    await withPipeline(context, async (pipeline) => {
+      if (await squash(context, pipeline, work)) return;
+      await context.emit({ type: 'work-failed', reason: refusalOf(error.message), mendable: true });
+    });
+  }
+}
+
 /**
  * Push protection reads every commit, so it refuses a secret that a later one has removed. This makes
  * the unpublished commits one, and returns false if they are one already.
  */
-async function squash(context: Context, pipeline: Pipeline, work: WorkAt<'publishing'>) {
+async function squash(
+  context: Context,
+  pipeline: Pipeline,
+  work: WorkAt<'publishing' | 'reporting'>,
+) {
   const { start, head, result } = work;
   const remote = await context.remote();
   if ((await remote.mirror.git(['rev-parse', `${head}^`])) === start.base) return false;

@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { adoptedPull, BRANCH, cloneOf, handedOff, ME } from '../../handoff/desk.js';
 import { done, failing, obliging, replying } from '../../support/fake-agent.js';
+import { AWS_KEY } from '../../support/github/push-rules.js';
 import { LABEL } from '../../support/stage.js';
 import { useStage } from '../../support/use-stage.js';
 
@@ -230,3 +231,16 @@ describe.each(['handoff', 'pull-request'])(
     });
   },
 );
+
+test.each([
+  ['that a later commit removed is squashed out', [AWS_KEY, 'none'], /Done as asked/, 2],
+  ['that is still there is told of', ['none', AWS_KEY], /Push cannot contain secrets/, 1],
+])("a secret in a handoff's feedback %s", async (_, texts, words, changes) => {
+  const { stage, pull } = await adoptedPull();
+  stage.repo.pushProtection = true;
+  stage.play = (run) => (texts.forEach((text) => run.commit({ 'key.txt': text })), replying(run));
+  pull.comment('maintainer', 'Read the key.');
+  await stage.poll();
+  expect(noteOf(stage).posts).toMatchObject([{ text: expect.stringMatching(words) }]);
+  expect(noteOf(stage).changes).toHaveLength(changes);
+});
