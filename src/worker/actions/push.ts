@@ -4,6 +4,7 @@ import type { Start, WorkAt } from '../../core/work.js';
 import type { Pipeline } from '../../pipeline/pipeline.js';
 import { publisherFor } from '../../publish/index.js';
 import { codeBlock } from '../../text/inert.js';
+import { WORKFLOW_FOLDER } from '../../workflows/change.js';
 import type { Context } from '../context.js';
 import { guardCi } from './guard-ci.js';
 import { withPipeline } from './pipeline.js';
@@ -38,6 +39,8 @@ export function push(context: Context, { work }: ActionOf<'push'>): Promise<void
         if (workflows && !context.item.pull && trunk !== start.base) {
           return replay(context, pipeline, work, { base: trunk, baseline: trunk });
         }
+        const isUndone = workflows && !(await changesWorkflows(context, work));
+        if (isUndone && (await squash(context, pipeline, work))) return;
         const reason = workflows ? NEEDS_WORKFLOWS : refusalOf(pushed.reason);
         // A person has been told of this refusal, and has left it to the agent.
         if (work.lastError) return context.emit({ type: 'sent-back', reason });
@@ -63,9 +66,14 @@ export async function announce(context: Context, { work }: ActionOf<'announce'>)
   }
 }
 
+async function changesWorkflows(context: Context, { start, head }: WorkAt<'publishing'>) {
+  const { git } = (await context.remote()).mirror;
+  return !!(await git(['diff-tree', '-r', start.base, head, '--', WORKFLOW_FOLDER]));
+}
+
 /**
- * Push protection reads every commit, so it refuses a secret that a later one has removed. This makes
- * the unpublished commits one, and returns false if they are one already.
+ * GitHub reads every commit, so it refuses a secret or a workflow that a later one has removed. This
+ * makes the unpublished commits one, and returns false if they are one already.
  */
 async function squash(
   context: Context,
@@ -77,7 +85,7 @@ async function squash(
   if ((await remote.mirror.git(['rev-parse', `${head}^`])) === start.base) return false;
   const built = await pipeline.rebuild(head, { ...start, message: result.message, squash: true });
   if (built.kind !== 'built') return false;
-  context.log.info('GitHub has found a secret in the commits, so they are squashed');
+  context.log.info('GitHub may object only to an earlier commit, so they are squashed');
   await remote.keep(built.head);
   await context.emit({ type: 'replayed', start, head: built.head });
   return true;

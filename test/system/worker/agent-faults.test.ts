@@ -106,7 +106,7 @@ describe('the work', () => {
       done()
     );
     await stage.poll();
-    stage.play = (run) => (run.sh('git rm -qr .github && git reset -q --soft origin/main'), done());
+    stage.play = (run) => (run.sh('git rm -qr .github'), done());
     issue.label('maintainer', LABEL);
     await stage.poll();
     expect(stage.runs[1].prompt).toContain('Workflows: write');
