@@ -32,7 +32,7 @@ export function expectsRelabelling(view: View): boolean {
   const needsAgent = item.work.stage === 'starting' || item.work.stage === 'running';
   return (
     !!waitForLabel(item.hold) ||
-    (!!item.exposure && !needsAgent) ||
+    !!item.exposure?.notice.text.includes(labelAgain(view.label)) ||
     Object.values(item.failures).some((failure) => hasPosted(view, stuckTopic(failure))) ||
     (needsAgent && (!snapshot.subject.text || !hasIssueMoney(view)))
   );
