@@ -22,7 +22,12 @@ export async function writeNote(context: PublishContext, drafts: Post[], change?
   const { pull } = snapshot;
   const { git } = remote.mirror;
   const { commit: from, note: old } = await readNote(context);
-  const posts = drafts.map(({ key, answers, text, url }) => ({ key, answers, text, url }));
+  // A push may have landed unseen in an earlier attempt, whose replies have other keys.
+  const isThere = ({ url, text }: Post) =>
+    !!url && !!old?.posts.some((post) => post.url === url && post.text === context.redact(text));
+  const posts = drafts
+    .filter((draft) => !isThere(draft))
+    .map(({ key, answers, text, url }) => ({ key, answers, text, url }));
   const note: Note = {
     version: 1,
     number: item.number,

@@ -244,3 +244,15 @@ test.each([
   expect(noteOf(stage).posts).toMatchObject([{ text: expect.stringMatching(words) }]);
   expect(noteOf(stage).changes).toHaveLength(changes);
 });
+
+test('a drafted reply whose push landed unseen is not drafted again after a new label', async () => {
+  const { stage, pull, issue } = await adoptedPull();
+  stage.expectErrors(/502/);
+  stage.play = obliging;
+  stage.github.failOnce('git push', { status: 502, afterEffect: true });
+  pull.comment('maintainer', 'Rename it.');
+  await stage.poll();
+  stage.relabel(issue);
+  await stage.poll(2);
+  expect([noteOf(stage).posts.length, stage.items()[0].outbox]).toEqual([1, []]);
+});
