@@ -22,7 +22,7 @@ export class Bill {
     const again = run.ids.filter((id) => this.finished.has(id));
     // Work that could not be published goes back to the agent, with the reason or a new base.
     const sentBack =
-      run.isRepair || run.prompt.includes('What went wrong') || this.rebased(item, again);
+      run.isRepair || run.prompt.includes('What went wrong') || this.wasDropped(item, again);
     if (again.length > 0 && !sentBack)
       this.faults.push(`a finished run is paid for again: ${again}`);
 
@@ -51,12 +51,15 @@ export class Bill {
     this.finished.clear();
   }
 
-  private rebased(item: number, ids: string[]) {
+  /** Unpushed work goes when it does not fit on a person's push, or when they take the label off. */
+  private wasDropped(item: number, ids: string[]) {
     return ids.some((id) => {
       const { line } = this.finished.get(id);
       return this.stage.logs
         .slice(line)
-        .some((text) => text.includes(`#${item}"`) && /does not fit/.test(text));
+        .some(
+          (text) => text.includes(`#${item}"`) && /does not fit|the label was taken off/.test(text),
+        );
     });
   }
 
