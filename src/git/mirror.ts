@@ -35,6 +35,8 @@ const CONFIG = {
   'maintenance.auto': 'false',
   // An agent with a uid of its own must be able to read them.
   'core.sharedRepository': '0644',
+  // Git unpacks a small fetch object by object, so a kill could leave a commit without its files.
+  'fetch.unpackLimit': '1',
   'core.fsync': 'committed',
   'http.lowSpeedLimit': '1',
   'http.lowSpeedTime': '120',

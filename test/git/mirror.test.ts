@@ -30,6 +30,10 @@ describe('the mirror', () => {
     expect([await mirror.has(base), await mirror.has('1'.repeat(40))]).toEqual([true, false]);
   });
 
+  test('takes in a fetch as one pack, so that a kill leaves no commit without its files', async () => {
+    expect(await mirror.git(['count-objects', '-v'])).toMatch(/^count: 0\n[^]*^packs: 1$/m);
+  });
+
   test('that is already there keeps its objects, and loses the locks of a killed worker', async () => {
     writeFileSync(join(mirror.path, 'refs/trunk.lock'), '');
     const again = await open();
