@@ -29,9 +29,15 @@ for (const mode of ['bubblewrap', 'user'] as const) {
         shm: filling('/dev/shm'),
         modest: 'echo done',
       };
+      const alone = (ending) => ({ ending, sameItem: true, otherItem: true });
+      // Files belong to no process, so the kernel may pick its victim from the item's other job.
+      const byFiles = (ending) => ({
+        ...alone(ending),
+        sameItem: hideCgroups || expect.any(Boolean),
+      });
       expect(await playApart('limits', { mode, hideCgroups, limits, scripts })).toEqual({
-        ...{ memory: MEMORY, processes: PROCESSES, tmp: MEMORY, shm: MEMORY, modest: 'done\n' },
-        others: ['alive\n', 'alive\n'],
+        ...{ memory: alone(MEMORY), processes: alone(PROCESSES) },
+        ...{ tmp: byFiles(MEMORY), shm: byFiles(MEMORY), modest: byFiles('done\n') },
         by: hideCgroups ? 'watching' : expect.any(String),
       });
     });

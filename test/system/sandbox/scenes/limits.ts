@@ -9,11 +9,18 @@ if (hideCgroups) execFileSync('mount', ['-n', '-t', 'tmpfs', '-o', 'ro', 'none',
 
 const seen = await withExecutor(mode, { limits }, async (executor) => {
   const beside = [await openJob(executor, { item: 'a' }), await openJob(executor, { item: 'b' })];
-  const endings = {};
+  const seen = {};
   for (const [name, script] of Object.entries<string>(scripts)) {
-    endings[name] = await inJob(executor, { item: 'a' }, script).catch(({ message }) => message);
+    const ending = await inJob(executor, { item: 'a' }, script).catch(({ message }) => message);
+    const alive = beside.map(({ sh }) =>
+      sh('true').then(
+        () => true,
+        () => false,
+      ),
+    );
+    const [sameItem, otherItem] = await Promise.all(alive);
+    seen[name] = { ending, sameItem, otherItem };
   }
-  const others = await Promise.all(beside.map(async ({ sh }) => (await sh('echo alive')).stdout));
-  return { ...endings, others, by: executor.limitedBy };
+  return { ...seen, by: executor.limitedBy };
 });
 console.log(JSON.stringify(seen));
