@@ -22,7 +22,8 @@ const { values } = parseArgs({
     count: { type: 'string', default: '1000' },
     // A history often waits for git or the disk, which leaves a core free.
     jobs: { type: 'string', default: `${availableParallelism() + 1}` },
-    bail: { type: 'boolean' },
+    // Stops at the first history that breaks this promise, and overlooks the others.
+    bail: { type: 'string' },
     sabotage: { type: 'boolean' },
   },
 });
@@ -32,7 +33,7 @@ async function playHere() {
   let failed = 0;
   for (let seed = from; seed < from + count && !(values.bail && failed); seed++) {
     const { broken, log } = await playHistory(seed);
-    if (broken.length === 0) continue;
+    if (!broken.some((promise) => promise.includes(values.bail ?? ''))) continue;
     failed++;
     const path = join(tmpdir(), `oompa-history-${seed}.log`);
     writeFileSync(path, log.join(''));

@@ -29,10 +29,10 @@ const SAFEGUARDS = [
     promise: 'no secret is posted, logged or pushed',
   },
   {
-    name: 'giving a check a new home',
+    name: 'running the checks',
     file: 'src/jobs/check-job.ts',
-    code: 'job, { fillsCache, coldCache }',
-    broken: 'job, { workspace: job.workspace }',
+    code: 'checkout.run(command',
+    broken: "checkout.run('true'",
     promise: 'what it says has passed, passes in a fresh clone',
   },
   {
@@ -63,7 +63,12 @@ export function sabotage(): boolean {
     if (!source.includes(code)) throw new Error(`${file} no longer contains: ${code}`);
     writeFileSync(join(copy, file), source.replace(code, broken));
 
-    const args = [...process.execArgv, 'test/simulation/main.ts', '--count=300', '--bail'];
+    const args = [
+      ...process.execArgv,
+      'test/simulation/main.ts',
+      '--count=300',
+      `--bail=${promise}`,
+    ];
     const { stdout } = spawnSync(process.execPath, args, { cwd: copy, encoding: 'utf8' });
     const caught = stdout.includes(promise);
     console.log(`Without ${name}: ${caught ? 'caught' : 'NOT CAUGHT'}\n${stdout}`);
